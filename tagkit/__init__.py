@@ -1,0 +1,1 @@
+"""tagkit: a graph of assertions on two clocks."""

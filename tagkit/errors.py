@@ -1,0 +1,49 @@
+"""Every error and warning that tagkit raises."""
+
+import sys
+import warnings
+from collections.abc import Collection
+from pathlib import Path
+
+
+class TagkitError(Exception):
+    """The base of every tagkit error."""
+
+
+class InputError(TagkitError, ValueError):
+    """An argument, a frame or a file cannot be used as it is."""
+
+
+class MissingFileError(TagkitError, FileNotFoundError):
+    """A path names nothing."""
+
+
+class OverwriteError(TagkitError, FileExistsError):
+    """A write would replace something that exists."""
+
+
+class NotFoundError(TagkitError, LookupError):
+    """The graph has no such statement or entity."""
+
+
+class StorageError(TagkitError, OSError):
+    """A graph's folder or an export cannot be read or written."""
+
+
+class TagkitWarning(UserWarning):
+    """The call worked, but probably not as its caller meant."""
+
+
+def warn(message: str) -> None:
+    """Warn at the caller's own line, however deep in the package the cause was found."""
+    package = str(Path(__file__).parent)
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_code.co_filename.startswith(package):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, TagkitWarning, stacklevel=level)
+
+
+def require_choice(name: str, given: object, allowed: Collection[object]) -> None:
+    """Raise an error that lists the allowed values, unless `given` is one of them."""
+    if given not in tuple(allowed):
+        raise InputError(f"{name} must be one of {', '.join(map(repr, allowed))}; got {given!r}")

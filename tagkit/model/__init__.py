@@ -1,0 +1,1 @@
+"""Columns, instants, content addresses, admission and the resolution rules. No I/O."""
