@@ -1,1 +1,35 @@
-"""tagkit: a graph of assertions on two clocks."""
+"""tagkit: a graph of assertions on two clocks, in Polars frames."""
+
+from tagkit.errors import (
+    DamageError,
+    HoldError,
+    InputError,
+    MissingFileError,
+    NotFoundError,
+    OverwriteError,
+    RefusedError,
+    StorageError,
+    TagkitError,
+    TagkitWarning,
+)
+from tagkit.graph import Graph
+from tagkit.query.resolve import Resolution
+from tagkit.view import View
+from tagkit.writing.report import Report
+
+__all__ = [
+    "DamageError",
+    "Graph",
+    "HoldError",
+    "InputError",
+    "MissingFileError",
+    "NotFoundError",
+    "OverwriteError",
+    "RefusedError",
+    "Report",
+    "Resolution",
+    "StorageError",
+    "TagkitError",
+    "TagkitWarning",
+    "View",
+]

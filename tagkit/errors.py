@@ -5,6 +5,8 @@ import warnings
 from collections.abc import Collection
 from pathlib import Path
 
+import polars as pl
+
 
 class TagkitError(Exception):
     """The base of every tagkit error."""
@@ -12,6 +14,14 @@ class TagkitError(Exception):
 
 class InputError(TagkitError, ValueError):
     """An argument, a frame or a file cannot be used as it is."""
+
+
+class RefusedError(InputError):
+    """Admission turned a batch away. `refused` lists the rows at fault, as a report would."""
+
+    def __init__(self, message: str, refused: pl.DataFrame | None = None) -> None:
+        super().__init__(message)
+        self.refused = refused
 
 
 class MissingFileError(TagkitError, FileNotFoundError):
@@ -28,6 +38,14 @@ class NotFoundError(TagkitError, LookupError):
 
 class StorageError(TagkitError, OSError):
     """A graph's folder or an export cannot be read or written."""
+
+
+class DamageError(StorageError):
+    """A file that holds part of a graph is missing or has changed."""
+
+
+class HoldError(TagkitError, PermissionError):
+    """An erasure would remove rows that are on hold."""
 
 
 class TagkitWarning(UserWarning):

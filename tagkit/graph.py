@@ -1,0 +1,345 @@
+"""`Graph`: writes, and reads across time."""
+
+import getpass
+from pathlib import Path
+from typing import Literal, Self, Unpack
+
+import polars as pl
+
+from tagkit import readers
+from tagkit.errors import InputError, require_choice
+from tagkit.index.search import DIRECTIONS, Direction
+from tagkit.model.instants import Instant, micros
+from tagkit.model.keys import fold_key
+from tagkit.query import ask, export, facts
+from tagkit.query.periods import Granularity
+from tagkit.query.point import Point, instant_or_now, known_instant, settle_all
+from tagkit.query.probes import resolve_many
+from tagkit.readers import Columns, ReadOptions
+from tagkit.storage.indexer import Indexer
+from tagkit.storage.store import PathLike, Store
+from tagkit.view import View
+from tagkit.writing import corrections
+from tagkit.writing.report import Report
+from tagkit.writing.writer import Writer, replay
+
+
+class Graph:
+    """Assertions on two clocks: when a thing was so, and when it was known.
+
+    Args:
+        path: A folder to open or create; in memory if None.
+        identity: Who files what is written, as the column `by`. The OS user by default.
+        create: If False, a path that holds no graph is an error.
+
+    Attributes:
+        replayed: For a graph that `replay` built, what became of its rows.
+
+    >>> graph = Graph()
+    >>> row = {"entity": "ann", "relation": "works_at", "value": "acme", "at": 2015}
+    >>> graph.add([row], edge=True, source="hr")
+    Report(recorded=1, duplicates=0, refused=0)
+    >>> graph.at(2020).resolve("ann", "works_at").values
+    ['acme']
+    """
+
+    replayed: Report | None = None
+
+    def __init__(
+        self, path: PathLike | None = None, *, identity: str | None = None, create: bool = True
+    ) -> None:
+        self._attach(_identity(identity), Store.open(path, create=create))
+
+    def _attach(self, identity: str, store: Store) -> None:
+        self._store, self._indexer = store, Indexer(store)
+        self._writer = Writer(self._indexer, identity)
+
+    @property
+    def path(self) -> Path | None:
+        """The graph's folder, or None if it is in memory."""
+        return self._store.medium.path
+
+    @property
+    def identity(self) -> str:
+        """Who files what is written through this object."""
+        return self._writer.identity
+
+    def __repr__(self) -> str:
+        place = "in memory" if self.path is None else repr(str(self.path))
+        return f"Graph({place}, assertions={self._store.refresh(wait=False).rows:,})"
+
+    # Writing
+
+    def add(
+        self,
+        data: object,
+        *,
+        source: str | None = None,
+        edge: bool | None = None,
+        columns: Columns | None = None,
+        strict: bool = False,
+        retractions: bool = False,
+        **options: Unpack[ReadOptions],
+    ) -> Report:
+        """Record assertions as one atomic batch.
+
+        Args:
+            data: A Polars, pandas or Arrow frame, dicts, a file, a glob or a list of files.
+            source: Who says so, where no column does. A file's name by default.
+            edge: Whether the values name entities, where no column says.
+            columns: `{our name: their name}`, or our names in order for a file with no header.
+            strict: Record nothing if any row is refused.
+            retractions: Take a row with an empty value as a retraction, instead of refusing it.
+            **options: Constants that stand for a column, such as `relation="employs"`, and
+                settings for ambiguous files.
+
+        >>> staff.add({"entity": "cy", "value": "Oslo"}, relation="city", at=2020, edge=False,
+        ...           source="hr").recorded
+        1
+        """
+        rows = readers.read(data, source=source, edge=edge, columns=columns, **options)
+        return self._writer.add(rows, strict=strict, retractions=retractions)
+
+    @classmethod
+    def replay(
+        cls,
+        data: object,
+        path: PathLike | None = None,
+        *,
+        identity: str | None = None,
+        source: str | None = None,
+        edge: bool | None = None,
+        columns: Columns | None = None,
+        strict: bool = False,
+        **options: Unpack[ReadOptions],
+    ) -> Self:
+        """Build a new graph from rows that carry `wrote`: an export, or another system's history.
+
+        Rows may also carry `by` and `hold`, and may be retractions and withdrawals. The other
+        arguments are those of `Graph` and `add`.
+
+        >>> copy = Graph.replay(staff.assertions())
+        >>> copy.timeline().equals(staff.timeline())
+        True
+        """
+        graph, identity = cls.__new__(cls), _identity(identity)
+        rows = readers.read(data, source=source, edge=edge, columns=columns, replay=True, **options)
+        store, graph.replayed = replay(rows, path, identity, strict=strict)
+        graph._attach(identity, store)
+        return graph
+
+    def retract(self, entity: str, relation: str, at: Instant, *, source: str) -> Report:
+        """End everything a pair holds from `at` on. Later statements are not affected.
+
+        >>> _ = staff.retract("bob", "works_at", 2023, source="hr")
+        >>> staff.at(2024).resolve("bob", "works_at").values
+        []
+        """
+        return corrections.retract(self._writer, *_pair(entity, relation), micros(at, "at"), source)
+
+    def end(
+        self,
+        entity: str,
+        relation: str,
+        value: str,
+        until: Instant | None,
+        *,
+        source: str,
+        at: Instant | None = None,
+    ) -> Report:
+        """Correct when one statement stops holding.
+
+        Args:
+            entity, relation, value: The statement.
+            until: Its new end, exclusive. None makes it open again.
+            source: Who says so.
+            at: Its start, if the value has been stated more than once.
+
+        >>> _ = staff.end("ann", "works_at", "acme", 2018, source="audit")
+        >>> staff.at(2019).resolve("ann", "works_at").values
+        []
+        """
+        statement = (*_pair(entity, relation), value, _optional(at, "at"))
+        return corrections.restate(self._writer, statement, source, until=_optional(until, "until"))
+
+    def withdraw(
+        self, entity: str, relation: str, value: str, *, source: str, at: Instant | None = None
+    ) -> Report:
+        """Take back one statement, as never having held. The value `""` names a retraction.
+
+        >>> _ = staff.withdraw("bob", "city", "Oslo", source="audit")
+        >>> staff.at().resolve("bob", "city").values
+        ['Bergen']
+        """
+        statement = (*_pair(entity, relation), value, _optional(at, "at"))
+        return corrections.restate(self._writer, statement, source, withdraw=True)
+
+    def declare(
+        self,
+        relation: str,
+        *,
+        cardinality: Literal["one", "many", ""] | None = None,
+        domain: str | None = None,
+        range: str | None = None,
+        source: str = "declare",
+    ) -> Report:
+        """Say how many values a relation holds, and between which types. `""` takes one back.
+
+        >>> _ = staff.declare("works_at", cardinality="one")
+        >>> staff.at(2019).diff(staff.at(2022)).select("change", "was", "now").rows()
+        [('superseded', 'acme', 'globex')]
+        """
+        given = {"cardinality": cardinality, "domain": domain, "range": range}
+        terms = {kind: fold_key(term, kind) for kind, term in given.items() if term is not None}
+        return corrections.declare(self._writer, fold_key(relation, "relation"), terms, source)
+
+    # Reading
+
+    def at(self, as_of: Instant | None = None, as_known: Instant | None = None) -> View:
+        """The graph at a point. Both instants default to now, fixed at this call.
+
+        Args:
+            as_of: When things were so.
+            as_known: What had been learned by when.
+
+        >>> staff.at("2019-07", as_known="2024-03-01")
+        View(as_of='2019-07-01', as_known='2024-03-01')
+        """
+        known = known_instant(self._store, as_known)
+        if as_of is None or as_of == "now":
+            return View(
+                self._indexer, Point(known if as_known is None else self._store.now(), known)
+            )
+        return View(self._indexer, Point(micros(as_of, "as_of"), known))
+
+    def assertions(
+        self,
+        entity: str | None = None,
+        relation: str | None = None,
+        value: str | None = None,
+        *,
+        as_of: Instant | None = None,
+        as_known: Instant | None = None,
+    ) -> pl.DataFrame:
+        """Stored rows in the order they were written, with nothing resolved.
+
+        Args:
+            entity, relation, value: Only rows with these.
+            as_of: Only rows begun by then.
+            as_known: Only rows knowable by then.
+
+        >>> staff.assertions("ann")["value"].to_list()
+        ['acme', 'globex']
+        """
+        now = self._store.now()
+        begun = None if as_of is None else instant_or_now(as_of, "as_of", now)
+        known = None if as_known is None else known_instant(self._store, as_known)
+        keys = {"entity": entity, "relation": relation, "value": value}
+        return facts.assertions(self._indexer.index(), keys, begun, known)
+
+    def timeline(self) -> pl.DataFrame:
+        """Each row once for every rectangle on which it holds. A null bound is open.
+
+        >>> staff.timeline().columns[-4:]
+        ['valid_from', 'valid_to', 'known_from', 'known_to']
+        """
+        return self._indexer.index().whole_timeline()
+
+    def history(
+        self,
+        entity: str,
+        relation: str | None = None,
+        *,
+        direction: Direction = "out",
+        as_known: Instant | None = None,
+    ) -> pl.DataFrame:
+        """The intervals in which an entity's rows hold, as known at an instant, earliest first.
+
+        >>> staff.history("ann").select("value", pl.col("valid_to").dt.year()).rows()
+        [('acme', 2021), ('globex', None)]
+        """
+        require_choice("direction", direction, DIRECTIONS)
+        known = known_instant(self._store, as_known)
+        return facts.history(self._indexer.index(), entity, relation, direction, known)
+
+    def resolve_many(
+        self, probes: object, *, as_of: Instant, as_known: Instant, direction: Direction = "out"
+    ) -> pl.DataFrame:
+        """A point-in-time left join: what each probe's pair holds at the probe's own point.
+
+        Args:
+            probes: A frame or dicts with `entity` and `relation`.
+            as_of, as_known: Each a column's name, an instant or `"now"`.
+            direction: With `"in"`, `value` is the subject of each edge that points at `entity`.
+
+        >>> probes = {"entity": ["ann", "ann"], "relation": "works_at", "year": [2010, 2019]}
+        >>> staff.resolve_many(probes, as_of="year", as_known="now")["value"].to_list()
+        [None, 'acme']
+        """
+        return resolve_many(self._indexer, readers.as_frame(probes), as_of, as_known, direction)
+
+    def ask(
+        self,
+        questions: object,
+        *,
+        granularity: Granularity = "year",
+        as_known: Instant | None = None,
+    ) -> pl.DataFrame:
+        """Answer temporal questions: at, when, first, last, before, after and during.
+
+        Args:
+            questions: A frame or dicts with `op`, `entity` and `relation`, and as needed
+                `direction`, `value`, `exclude`, `time`, `anchor_entity`, `anchor_relation`,
+                `anchor_value` and `as_known`.
+            granularity: The periods that time is counted in: year, day or second.
+            as_known: For the questions that have none of their own.
+
+        Returns:
+            `row, answer, start, end, period, id`: a row for each interval that answers a
+            question, or one of nulls.
+
+        >>> staff.ask({"op": "first", "entity": "ann", "relation": "works_at"})["answer"].item()
+        'acme'
+        """
+        parsed = ask.parse(readers.as_frame(questions), known_instant(self._store, as_known))
+        if as_known is None or parsed["known"].n_unique() > 1:
+            settle_all(self._store, parsed["known"])
+        return ask.ask(self._indexer.index(), parsed, granularity)
+
+    def export(
+        self,
+        path: PathLike,
+        table: Literal["assertions", "timeline"] = "assertions",
+        *,
+        partition_by: str | None = None,
+        overwrite: bool = False,
+    ) -> Path:
+        """Write a table to Parquet, whole or not at all. `replay` restores exported assertions.
+
+        Args:
+            path: The file to write, or with `partition_by` the folder.
+            table: `"assertions"` or `"timeline"`.
+            partition_by: `"relation"` writes a `relation=...` folder for each relation.
+            overwrite: Replace an earlier export.
+        """
+        tables = export.whole(self._indexer, table)
+        return export.export(self._indexer, tables, path, partition_by, overwrite=overwrite)
+
+
+def _identity(given: str | None) -> str:
+    if given is None:
+        try:
+            return getpass.getuser()
+        except (KeyError, OSError):
+            raise InputError("the OS user has no name: pass identity=") from None
+    if not isinstance(given, str) or not given.strip():
+        raise InputError(f"identity must be a name, got {given!r}")
+    return given
+
+
+def _pair(entity: str, relation: str) -> tuple[str, str]:
+    return fold_key(entity), fold_key(relation, "relation")
+
+
+def _optional(instant: Instant | None, name: str) -> int | None:
+    return None if instant is None else micros(instant, name)

@@ -1,0 +1,215 @@
+"""The whole graph, resolved: a large base layer and a small patch for the latest writes."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from tagkit.index.build import Builder, Columns, Keep, in_memory
+from tagkit.index.directory import NODE_BITS, Array, pair_key
+from tagkit.index.layer import Layer
+from tagkit.index.lexicon import Lexicon
+from tagkit.model.columns import ASSERTION, BOUNDS, FACT, INSTANT, OPEN, PAIR, TIMELINE
+from tagkit.model.declarations import cardinality_spans, declared, is_declaration
+
+_NO_DECLARATIONS = pl.DataFrame(
+    schema={"relation": pl.String, "kind": pl.String, "value": pl.String}
+    | {"known_from": INSTANT, "known_to": INSTANT}
+)
+
+
+class Index:
+    """Rows and rectangles are numbered through the base and on through the patch.
+
+    The patch holds every row of the pairs it covers, so a pair is read from one layer alone:
+    `stale` marks the base's copies of those rows.
+    """
+
+    def __init__(
+        self,
+        layers: tuple[Layer, ...],
+        terms: Lexicon,
+        relations: Lexicon,
+        stale: Array,
+    ) -> None:
+        self.layers, self.terms, self.relations, self.stale = layers, terms, relations, stale
+        stale.flags.writeable = False
+        base = layers[0]
+        self.declarations = layers[-1].parts["declarations"]
+        self.rows, self.rectangles = base.rows, base.rectangles
+        for patch in layers[1:]:
+            renumbered = patch.rectangles.with_columns(pl.col("row") + base.rows.height)
+            self.rows = pl.concat([base.rows, patch.rows.select(base.rows.columns)], rechunk=False)
+            self.rectangles = pl.concat([base.rectangles, renumbered], rechunk=False)
+
+    @classmethod
+    def of(cls, base: Layer) -> Self:
+        """The index that a base layer makes on its own."""
+        terms, relations = Lexicon.of("terms", base.parts), Lexicon.of("relations", base.parts)
+        return cls((base,), terms, relations, np.zeros(0, bool))
+
+    @classmethod
+    def build(cls, columns: Columns, declarations: pl.DataFrame, keep: Keep = in_memory) -> Self:
+        """Resolve assertions, given column by column, under `read_declarations`' result."""
+        builder = Builder(columns, keep)
+        terms = builder.lexicon("terms", "entity", "value")
+        relations = builder.lexicon("relations", "relation")
+        return cls.of(_layer(builder, terms, relations, declarations))
+
+    @classmethod
+    def from_rows(cls, rows: pl.DataFrame) -> Self:
+        """Resolve a frame of assertions that includes its own declarations."""
+        return cls.build(rows.get_column, read_declarations(rows))
+
+    def patched(self, added: pl.DataFrame, touched: pl.Series, declarations: pl.DataFrame) -> Self:
+        """This base with `added` assertions, resolving only them and the `touched` base rows."""
+        rows = pl.concat([self.assertions(touched), added])
+        terms = self.terms.including(added["entity"], added["value"])
+        relations = self.relations.including(added["relation"])
+        patch = _layer(Builder(rows.get_column), terms, relations, declarations)
+        stale = np.zeros(self.rows.height, bool)
+        stale[touched.to_numpy()] = True
+        return type(self)((self.layers[0], patch), terms, relations, stale)
+
+    def layers_with_stale(self) -> Iterator[tuple[Layer, Array]]:
+        """Each layer with the mask of its stale rows, which is empty if it has none."""
+        return zip(self.layers, (self.stale, self.stale[:0]), strict=False)
+
+    def rows_of(self, pairs: pl.DataFrame) -> pl.Series:
+        """The rows of some pairs, given as text or as codes; each pair's come in rank order."""
+        if pairs.schema["entity"] == pl.String:
+            pairs = self.encode(pairs.select(PAIR))
+        keys = pairs.select(pair_key(pl.col("entity"), pl.col("relation"))).to_series()
+        keys = keys.drop_nulls().unique().sort()
+        return self._rows_between(keys, keys + 1)
+
+    def rows_about(self, entity: int | None) -> pl.Series:
+        """The rows whose subject is the entity of this code."""
+        return self._rows_between(*_key_range(entity))
+
+    def rectangles_at(self, node: int | None, direction: str) -> pl.Series:
+        """The rectangles that leave a node (`out`) or point at it (`in`)."""
+        found, offset = [], 0
+        for layer in self.layers:
+            listed = layer.parts[direction]
+            found.append(listed["entry"][_between(listed["key"], *_key_range(node))] + offset)
+            offset += layer.rectangles.height
+        rectangles = pl.concat(found)
+        return rectangles.filter(self.is_live(self.rectangles["row"][rectangles]))
+
+    def _rows_between(self, starts: pl.Series, stops: pl.Series) -> pl.Series:
+        found, offset = [], 0
+        for layer in self.layers:
+            found.append(_between(layer.parts["pairs"]["key"], starts, stops) + offset)
+            offset += layer.rows.height
+        rows = pl.concat(found).alias("row")
+        return rows.filter(self.is_live(rows))
+
+    def rows_where(self, test: pl.Expr) -> pl.Series:
+        """The rows that pass a test of their coded columns."""
+        rows = self.rows.select(test).to_series().arg_true().alias("row")
+        return rows.filter(self.is_live(rows))
+
+    def rectangles_where(self, test: pl.Expr) -> pl.Series:
+        """The rectangles that pass a test, by entity and relation, then in rank order."""
+        found = self.rectangles.select(test).to_series().arg_true()
+        if len(self.layers) == 1:
+            return found
+        found = found.filter(self.is_live(self.rectangles["row"][found]))
+        in_key_order = pl.col("found").sort_by(self.key_order(), maintain_order=True)
+        pairs = self.rectangles.select(PAIR)[found]
+        return pairs.with_columns(found=found).select(in_key_order).to_series()
+
+    def key_order(self) -> list[pl.Expr]:
+        """Sort keys that put coded pairs in the order of their texts."""
+        return [self.terms.rank(pl.col("entity")), self.relations.rank(pl.col("relation"))]
+
+    def is_live(self, rows: pl.Series) -> pl.Series:
+        """Whether each row is the graph's copy, and not one that the patch has taken over."""
+        numbers = rows.to_numpy()
+        live = numbers >= len(self.stale)
+        live[~live] = ~self.stale[numbers[~live]]
+        return pl.Series(live)
+
+    def encode(self, keys: pl.DataFrame) -> pl.DataFrame:
+        """Replace the text in `entity`, `relation` and `value` with codes, or with nulls."""
+        return keys.with_columns(
+            self._lexicons[name].encode(keys[name]) for name in self._keys(keys)
+        )
+
+    def decode(self, coded: pl.DataFrame) -> pl.DataFrame:
+        """Turn codes back into text and microseconds into instants."""
+        instants = [name for name in _CODED_INSTANTS if name in coded.columns]
+        return coded.with_columns(
+            *(self._lexicons[name].decode(coded[name]) for name in self._keys(coded)),
+            *(pl.when(pl.col(name) < OPEN).then(name).cast(INSTANT) for name in instants),
+        )
+
+    def assertions(self, rows: pl.Series) -> pl.DataFrame:
+        """Some rows as they were recorded; a null number gives a row of nulls."""
+        return self.decode(self.rows.select(ASSERTION.names())[rows])
+
+    def timeline(self, rectangles: pl.Series, columns: tuple[str, ...] = TIMELINE) -> pl.DataFrame:
+        """Some rectangles with their rows."""
+        bounds = self.rectangles.select("row", *(name for name in columns if name in BOUNDS))
+        bounds = bounds[rectangles]
+        rows = self.rows.select(name for name in columns if name not in BOUNDS)[bounds["row"]]
+        return self.decode(rows.hstack(bounds.drop("row")))
+
+    def facts(self, rectangles: pl.Series) -> pl.DataFrame:
+        """Some rectangles as a read at a point shows them."""
+        return self.timeline(rectangles, FACT)
+
+    def whole_timeline(self) -> pl.DataFrame:
+        return self.timeline(self.all_rectangles())
+
+    def all_rectangles(self) -> pl.Series:
+        return self.rectangles_where(pl.col("row").is_not_null())
+
+    @cached_property
+    def cardinalities(self) -> pl.DataFrame:
+        """`relation, one, one_from, one_to`: what each relation is declared to hold, and when."""
+        return _coded_spans(self.declarations, self.relations)
+
+    @cached_property
+    def _lexicons(self) -> dict[str, Lexicon]:
+        return {"entity": self.terms, "relation": self.relations, "value": self.terms}
+
+    def _keys(self, frame: pl.DataFrame) -> list[str]:
+        return [name for name in frame.columns if name in self._lexicons]
+
+
+_CODED_INSTANTS = ("at", "until", "knowable", *BOUNDS)
+
+
+def _key_range(node: int | None) -> tuple[pl.Series, pl.Series]:
+    first = pl.Series([] if node is None else [node << NODE_BITS], dtype=pl.Int64)
+    return first, first + 2**NODE_BITS
+
+
+def _between(keys: pl.Series, starts: pl.Series, stops: pl.Series) -> pl.Series:
+    """The positions of the sorted keys that lie in some half-open ranges."""
+    first, after = keys.search_sorted(starts, "left"), keys.search_sorted(stops, "left")
+    return pl.int_ranges(first, after, dtype=pl.UInt32, eager=True).explode()
+
+
+def read_declarations(rows: pl.DataFrame) -> pl.DataFrame:
+    """What the declarations among some assertions have said over known time."""
+    rows = rows.filter(is_declaration())
+    if rows.is_empty():
+        return _NO_DECLARATIONS
+    return declared(Index.build(rows.get_column, _NO_DECLARATIONS).whole_timeline())
+
+
+def _layer(
+    builder: Builder, terms: Lexicon, relations: Lexicon, declarations: pl.DataFrame
+) -> Layer:
+    builder.keep("declarations", declarations)
+    return builder.layer(terms, relations, _coded_spans(declarations, relations))
+
+
+def _coded_spans(declarations: pl.DataFrame, relations: Lexicon) -> pl.DataFrame:
+    spans = cardinality_spans(declarations)
+    return spans.with_columns(relations.encode(spans["relation"])).drop_nulls("relation")

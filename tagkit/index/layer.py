@@ -1,0 +1,68 @@
+"""One immutable piece of an index: some pairs' rows, their rectangles, and orders over them."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import polars as pl
+
+from tagkit.index.boxes import level_starts
+from tagkit.index.directory import Array, Directory, frozen
+from tagkit.model.columns import BOUNDS
+
+Parts = dict[str, pl.DataFrame]
+
+
+class Rectangles(NamedTuple):
+    valid_from: Array
+    valid_to: Array
+    known_from: Array
+    known_to: Array
+
+
+class Order(NamedTuple):
+    """A layer's rectangles listed by node, as the arrays that kernels read."""
+
+    directory: Directory  # the node and relation of each entry
+    entries: Array  # the rectangle of each entry
+    boxes: Array
+    levels: Array
+    bounds: Rectangles
+    rows: Array  # by rectangle: its row in this layer
+    far: Array  # by rectangle: the code at its other end
+
+
+class Layer:
+    """The named tables that `build` makes, in memory or mapped from disk."""
+
+    def __init__(self, parts: Parts) -> None:
+        self.parts = parts
+        columns = [part for name, part in parts.items() if name.startswith("rows.")]
+        self.rows = pl.DataFrame([column for part in columns for column in part])
+        self.rectangles = parts["rectangles"]
+        self._orders: dict[str, Order] = {}
+
+    def directory(self, name: str) -> Directory:
+        return Directory.of(self.parts[name]["key"], self.parts[f"{name}.starts"])
+
+    def order(self, name: str) -> Order:
+        """`out` and `in` list a pair's rectangles by rank, `walk_out` and `walk_in` by key."""
+        if name not in self._orders:
+            entries = self.parts[name]["entry"]
+            self._orders[name] = Order(
+                self.directory(name),
+                frozen(entries),
+                frozen(self.parts[f"{name}.boxes"]["side"]),
+                frozen(pl.Series(level_starts(len(entries)))),
+                self.bounds,
+                frozen(self.rectangles["row"]),
+                frozen(self.rectangles["entity" if name.endswith("in") else "value"]),
+            )
+        return self._orders[name]
+
+    @cached_property
+    def bounds(self) -> Rectangles:
+        return bounds_of(self.rectangles)
+
+
+def bounds_of(rectangles: pl.DataFrame) -> Rectangles:
+    return Rectangles(*(frozen(rectangles[name]) for name in BOUNDS))

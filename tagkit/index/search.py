@@ -1,0 +1,90 @@
+"""Finding rectangles by pair and window, in both layers of an index."""
+
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+import polars as pl
+
+from tagkit.index.directory import Array, frozen, pair_key
+from tagkit.index.index import Index
+from tagkit.model.columns import DAWN, OPEN
+from tagkit.model.keys import fold
+from tagkit.model.resolution import rank_order
+
+if TYPE_CHECKING:
+    from tagkit.index.scan import Windows
+
+Direction = Literal["out", "in"]
+DIRECTIONS = ("out", "in")
+_NO_CODE = 2**32
+
+
+def windows(index: Index, probes: pl.DataFrame) -> pl.DataFrame:
+    """Code probes: `entity, relation, start, stop, known`, and optionally `only` and `exclude`."""
+    coded = index.encode(probes.select("entity", "relation"))
+    key = coded.select(pair_key(pl.col("entity"), pl.col("relation")).fill_null(-1)).to_series()
+
+    def far_end(name: str) -> pl.Expr | pl.Series:
+        if name not in probes or probes[name].null_count() == probes.height:
+            return pl.lit(-1, pl.Int64).alias(name)
+        codes = index.terms.encode(probes[name])
+        if codes.null_count() > probes[name].null_count():
+            codes = codes.fill_null(index.terms.encode(fold(probes[name])))
+        # A text without a code matches nothing, which is not the same as no filter.
+        codes = codes.cast(pl.Int64).fill_null(_NO_CODE)
+        return pl.when(pl.col(name).is_null()).then(-1).otherwise(codes).alias(name)
+
+    return probes.with_columns(key, far_end("only"), far_end("exclude")).drop("entity", "relation")
+
+
+def overlapping(index: Index, direction: Direction, coded: pl.DataFrame) -> pl.DataFrame:
+    """`probe, rectangle` for each rectangle that meets a window, by probe and then by rank."""
+    probes, rectangles, merged = overlapping_arrays(index, direction, _arrays(coded))
+    found = pl.DataFrame({"probe": probes, "rectangle": rectangles})
+    return in_rank_order(index, found) if merged else found
+
+
+def overlapping_arrays(
+    index: Index, direction: Direction, arrays: "Windows"
+) -> tuple[Array, Array, bool]:
+    """Probes, their rectangles, and whether those of two layers still need to be merged."""
+    from tagkit.index import scan
+
+    probes, found, offset, merged = [], [], 0, False
+    for layer, stale in index.layers_with_stale():
+        probe, room = 0, max(2 * len(arrays.key), 256)
+        while True:
+            outputs = np.empty((2, room), np.uint32)
+            probe, count = scan.overlapping(layer.order(direction), stale, arrays, probe, *outputs)
+            merged |= offset > 0 and count > 0
+            probes.append(outputs[0, :count])
+            found.append(outputs[1, :count] + np.uint32(offset))
+            if probe == len(arrays.key):
+                break
+            room *= 4
+        offset += layer.rectangles.height
+    return np.concatenate(probes), np.concatenate(found), merged
+
+
+def in_rank_order(index: Index, found: pl.DataFrame) -> pl.DataFrame:
+    """Sort `probe, rectangle` by probe, then latest and strongest first."""
+    rows = index.rectangles["row"][found["rectangle"]]
+    ranks = index.rows.select("at", "knowable", "millionths", "fingerprint")[rows]
+    return found[ranks.with_columns(found["probe"]).select(rank_order("probe")).to_series()]
+
+
+def extremes(index: Index, direction: Direction, coded: pl.DataFrame, *, latest: bool) -> pl.Series:
+    """The earliest, or latest, instant of each window at which its pair holds a value, or null."""
+    from tagkit.index import scan
+
+    none = DAWN - 1 if latest else OPEN
+    best, arrays = np.full(coded.height, none), _arrays(coded)
+    for layer, stale in index.layers_with_stale():
+        scan.extremes(layer.order(direction), stale, arrays, latest, best)
+    return pl.Series("instant", best).set(pl.Series(best == none), None)
+
+
+def _arrays(coded: pl.DataFrame) -> "Windows":
+    from tagkit.index.scan import Windows
+
+    return Windows(*(frozen(coded[name].cast(pl.Int64)) for name in Windows._fields))

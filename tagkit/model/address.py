@@ -1,0 +1,52 @@
+"""Content addresses."""
+
+import polars as pl
+import polars_hash
+
+from tagkit.model.columns import SECOND
+
+MILLION = 1_000_000
+
+
+def _part(text: pl.Expr) -> pl.Expr:
+    return pl.format("{}:{}", text.str.len_bytes(), text)
+
+
+def _seconds(name: str) -> pl.Expr:
+    return (pl.col(name).to_physical() // SECOND).cast(pl.String)
+
+
+def _sha256(text: pl.Expr) -> pl.Expr:
+    return polars_hash.CryptographicHashingNameSpace(text).sha2_256()
+
+
+def millionths() -> pl.Expr:
+    """Confidence as it orders and hashes: whole millionths, with null as 0."""
+    return (pl.col("confidence").fill_null(0) * MILLION).round().cast(pl.Int32)
+
+
+def address() -> pl.Expr:
+    """The `id` of each assertion."""
+    digits = millionths().cast(pl.String).str.zfill(7)
+    parts = pl.concat_str(
+        *(_part(pl.col(name)) for name in ("entity", "relation", "value")),
+        pl.when("edge").then(pl.lit("4:true")).otherwise(pl.lit("5:false")),
+        _part(_seconds("at")),
+        _part(_seconds("seen")),
+        *(_part(pl.col(name)) for name in ("source", "evidence", "by")),
+        pl.format("8:{}.{}", digits.str.head(1), digits.str.tail(6)),
+        pl.format("5:until{}", _part(_seconds("until"))),
+        ignore_nulls=True,
+    )
+    return _sha256(parts).alias("id")
+
+
+def digest(ids: pl.Series) -> str:
+    """One hash for a list of ids, computed as an address is: each id is a part."""
+    return str(pl.select(_sha256(_part(pl.lit(ids)).str.join())).item())
+
+
+def fingerprint() -> pl.Expr:
+    """The first 64 bits of `id`, which sort as `id` does."""
+    first_bytes = pl.col("id").str.head(16).str.decode("hex")
+    return first_bytes.bin.reinterpret(dtype=pl.UInt64, endianness="big").alias("fingerprint")

@@ -1,0 +1,1 @@
+"""Reads of the index: lookups, conflicts, diffs, temporal questions, exports."""

@@ -1,0 +1,1 @@
+"""Where assertions are kept: segments under a manifest, and the index derived from them."""

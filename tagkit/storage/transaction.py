@@ -1,0 +1,110 @@
+"""One atomic change to a store."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from itertools import takewhile
+from math import log
+
+import polars as pl
+
+from tagkit.errors import StorageError, TagkitError
+from tagkit.model.columns import ASSERTION
+from tagkit.model.declarations import is_declaration
+from tagkit.model.holds import names
+from tagkit.storage.manifest import Manifest, Segment
+from tagkit.storage.store import Store, system_clock
+
+SEGMENT_ROWS = 1_000_000
+# So many segments of one size are merged into one of the next, which bounds their number.
+MERGED_AT = 8
+
+
+class Transaction:
+    """Collects a change. Nothing is visible until `writing` swaps in `manifest`."""
+
+    def __init__(self, store: Store, manifest: Manifest) -> None:
+        self.store, self.manifest = store, manifest
+        # One tick on, so that a reader who saw no writer in this microsecond stays before it.
+        self.wrote = max(system_clock(), store.last_wrote) + 1
+
+    def append(self, rows: pl.DataFrame) -> None:
+        """Add addressed rows that carry `wrote` and `knowable`, in the order of `wrote`."""
+        if rows.is_empty():
+            return
+        manifest, wrote = self.manifest, rows["wrote"].to_physical()
+        rows = rows.with_columns(
+            seq=pl.int_range(manifest.next_seq, manifest.next_seq + rows.height),
+            hold=pl.col("hold") | names(*manifest.holds) if manifest.holds else "hold",
+        ).select(ASSERTION.names())
+        segments = (*manifest.segments, *map(self._segment, rows.iter_slices(SEGMENT_ROWS)))
+        self.manifest = replace(
+            manifest,
+            first_wrote=wrote[0] if manifest.first_wrote is None else manifest.first_wrote,
+            last_wrote=wrote[-1],
+            next_seq=manifest.next_seq + rows.height,
+            segments=self._compacted(segments),
+        )
+
+    def rewrite(self, where: pl.Expr, change: Callable[[pl.DataFrame], pl.DataFrame]) -> None:
+        """Pass each segment with a row that matches through `change`, in a new lineage."""
+        segments = []
+        for segment in self.manifest.segments:
+            rows = self.store.scan([segment])
+            if not rows.select(where.any()).collect().item():
+                segments.append(segment)
+            elif (changed := change(rows.collect())).height:
+                segments.append(self._segment(changed))
+        if tuple(segments) != self.manifest.segments:
+            lineage = Manifest().lineage
+            self.manifest = replace(self.manifest, segments=tuple(segments), lineage=lineage)
+
+    def _segment(self, rows: pl.DataFrame) -> Segment:
+        declares = rows.select(is_declaration().any()).item()
+        return Segment(self.store.medium.write(rows), rows.height, rows["seq"][-1] + 1, declares)
+
+    def _compacted(self, segments: tuple[Segment, ...]) -> tuple[Segment, ...]:
+        """Merge the last segments while enough of them are no larger in class than the last."""
+        while True:
+            top = _size_class(segments[-1])
+            run = list(takewhile(lambda one, top=top: _size_class(one) <= top, segments[::-1]))
+            if len(run) < MERGED_AT or sum(one.rows for one in run) > SEGMENT_ROWS:
+                return segments
+            rows = self.store.scan(run[::-1]).collect(engine="in-memory").rechunk()
+            segments = (*segments[: -len(run)], self._segment(rows))
+
+
+def _size_class(segment: Segment) -> int:
+    return int(log(segment.rows + 0.5, MERGED_AT))
+
+
+@contextmanager
+def writing(store: Store) -> Iterator[Transaction]:
+    """Lock the store and yield a transaction, which commits if the block ends without an error."""
+    medium, before = store.medium, None
+    try:
+        with medium.write_lock():
+            try:
+                medium.pulse[0] = (medium.pulse[0] + 2) | 1
+                store.pulse_seen = -1
+                before = store.refresh(wait=True)
+                change = Transaction(store, before)
+                yield change
+                if change.manifest != before:
+                    medium.swap_manifest(change.manifest)
+            finally:
+                medium.pulse[0] = (medium.pulse[0] | 1) + 1
+                # The manifest on disk decides what stays, wherever the change was cut short.
+                medium.sweep(store.refresh(wait=True))
+    except (OSError, KeyboardInterrupt) as error:
+        if isinstance(error, TagkitError):
+            raise
+        with suppress(OSError):
+            store.refresh(wait=False)
+        committed = before is not None and store.manifest != before
+        outcome = "The change was committed whole." if committed else "Nothing was changed."
+        if isinstance(error, OSError):
+            cause = error.strerror or error
+            raise StorageError(f"cannot write to {medium.path}: {cause}. {outcome}") from error
+        error.add_note(outcome)
+        raise

@@ -1,0 +1,1 @@
+"""The ways a graph changes: batches, corrections, syncs, holds and erasures."""
