@@ -33,7 +33,7 @@ _COMMON = [(_DATE, "%Y-%m-%d", DAY)] + [
     (f"{_DATE}{gap}{_TIME}{fraction}{zone}", f"%Y-%m-%d{gap}%H:%M:%S{code}{suffix}", SECOND)
     for gap in "T "
     for fraction, code in (("", ""), (r"\.[0-9]{1,9}", "%.f"))
-    for zone, suffix in (("", ""), ("Z", "Z"), (r"\+00:00", "+00:00"), (r"\+0000", "+0000"))
+    for zone, suffix in (("", ""), ("Z", "Z"), ("[+-][01][0-9]:?[0-5][0-9]", "%z"))
 ]
 
 
@@ -75,7 +75,7 @@ def _read_any(text: pl.Series, end: bool) -> pl.Series:
         .str.to_uppercase()
         .str.replace_many(["X", "\N{MINUS SIGN}"], ["#", "-"])
         .str.replace(r"(-[0-9]#)?(-##)*$", "")  # unknown trailing digits lower the precision
-        .str.replace(r"^([0-9]{4})([0-9]{2})([0-9]{2})(T|$)", "${1}-${2}-${3}${4}")
+        .str.replace(r"^([0-9]{4})([0-9]{2})([0-9]{2})T", "${1}-${2}-${3}T")
     )
     parts = tidy.str.extract_groups(_PARTS).struct.unnest()
     start, after, exists = _periods(parts)

@@ -7,12 +7,11 @@ from typing import Unpack
 
 import polars as pl
 
-from tagkit.errors import InputError
 from tagkit.readers.files import read_file
-from tagkit.readers.frames import as_frame
+from tagkit.readers.frames import as_frame, stack
 from tagkit.readers.layout import Layout
 from tagkit.readers.options import Columns, ReadOptions, require_known
-from tagkit.readers.paths import expand
+from tagkit.readers.paths import expand, naming
 from tagkit.readers.rows import Input, Table, read_constants, type_rows
 
 __all__ = ["Columns", "Input", "ReadOptions", "as_frame", "read"]
@@ -61,10 +60,8 @@ def _read_path(
     path: Path, layout: Layout, constants: dict[str, pl.Expr], options: ReadOptions
 ) -> Input:
     named = {"source": pl.lit(path.absolute().name), **constants}
-    try:
+    with naming(path):
         return type_rows(read_file(path, layout, options), layout, named, options)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from error.__cause__
 
 
 def _combine(parts: list[Input]) -> Input:
@@ -72,7 +69,7 @@ def _combine(parts: list[Input]) -> Input:
     if len(parts) == 1:
         return parts[0]
     return Input(
-        pl.concat([part.given for part in parts], how="diagonal_relaxed"),
+        stack([part.given for part in parts]),
         pl.concat([part.rows for part in parts]),
         all(part.edge_given_as_argument for part in parts),
     )

@@ -49,7 +49,7 @@ def as_fractions(column: pl.Series) -> pl.Series:
     numbers = text.cast(pl.Float64, strict=False)
     if numbers.null_count() == text.null_count():
         return numbers
-    text = text.str.strip_chars().str.replace(",", ".", literal=True)
+    text = text.str.normalize("NFKC").str.strip_chars().str.replace(",", ".", literal=True)
     return text.str.replace(r"\s*%$", "e-2").cast(pl.Float64, strict=False)
 
 

@@ -1,6 +1,7 @@
 """Dates as people and spreadsheets spell them, respelled as ISO 8601 for the one parser."""
 
 from collections.abc import Iterable, Mapping
+from typing import NamedTuple, Self
 
 import polars as pl
 
@@ -27,7 +28,11 @@ _MONTHS = (
     "dec(?:ember)?",
 )
 _NUMBERED = r"^([0-9]{1,2})[./ -] ?([0-9]{1,2})[./ -] ?([0-9]{4})\b"
-_NO_CENTURY = r"^(?:[0-9]{1,2}[./-][0-9]{1,2}[./-]|(?:[0-9]{1,2}[ -])?<[0-9]+>[ -](?:[0-9]{1,2},? )?)[0-9]{2}(?: |$)"
+_NO_CENTURY = (
+    r"^(?:[0-9]{1,2}[./-][0-9]{1,2}[./-]"  # 03/04/20
+    r"|(?:[0-9]{1,2}[ -])?<[0-9]+>[ -](?:[0-9]{1,2},? )?)"  # 4-Mar-20, Mar-20, Mar 4, 20
+    r"[0-9]{2}(?:$|,? [0-9]{1,2}:)"
+)
 _NO_YEAR = r"^-?[0-9]{5,}(?:[.,][0-9]+)?$"
 # Each rule rewrites the date at the front of a cell, where <3> stands for March.
 _RULES = (
@@ -43,8 +48,30 @@ _RULES = (
     (r"(?:,| at) ([0-9]{1,2}:)", " ${1}"),
 )
 _TWELVE_HOUR = r" (0?[1-9]|1[0-2])((?::[0-9.]+)*) ?([ap])\.?m\b\.?"
+# The codes that give a layout each precision, its ISO spelling, and what Polars needs added.
+_PRECISIONS = (
+    ("STXcrs+", "%Y-%m-%dT%H:%M:%S%.f", ("", "")),
+    ("MR", "%Y-%m-%dT%H:%M", ("", "")),
+    ("HIkl", "%Y-%m-%dT%H", ("|00", "|%M")),
+    ("dejFDxvuw", "%Y-%m-%d", ("", "")),
+    ("mbBh", "%Y-%m", ("|01", "|%d")),
+    ("Yy", "%Y", ("|01-01", "|%m-%d")),
+)
 # For each count: its unit in microseconds, and the Unix microsecond of its zero.
 _COUNTS = {"unix": (SECOND, 0), "unix_ms": (1000, 0), "excel": (DAY, -25569 * DAY)}
+
+
+class _Leftovers(NamedTuple):
+    """A column, its distinct cells that are not ISO 8601, and their `_tidy` form."""
+
+    text: pl.Series
+    cells: pl.Series
+    tidy: pl.Series
+
+    @classmethod
+    def of(cls, text: pl.Series, found: pl.Series) -> Self:
+        cells = text.filter(found.is_null()).drop_nulls().unique(maintain_order=True)
+        return cls(text, cells, _tidy(cells))
 
 
 def read_dates(
@@ -55,30 +82,24 @@ def read_dates(
     """`bounds` of each of a table's date columns. They share one order of day and month."""
     if dayfirst not in (None, True, False):
         raise InputError(f"dayfirst must be True or False; got {dayfirst!r}")
+    layouts = (
+        date_format if isinstance(date_format, Mapping) else dict.fromkeys(columns, date_format)
+    )
     found, leftovers = {}, {}
     for name, column in columns.items():
-        layout = date_format.get(name) if isinstance(date_format, Mapping) else date_format
+        layout = layouts.get(name)
         if layout is not None and not column.dtype.is_temporal():
             column = _apply_format(as_text(column), layout)
         found[name] = bounds(column, end=name == "through")
-        unread = found[name].null_count() > column.null_count()
-        if unread or (layout is None and isinstance(column.dtype, pl.String)):
-            text = as_text(column)
+        if found[name].null_count() > column.null_count():
+            leftovers[name] = _Leftovers.of(as_text(column), found[name])
             if layout is None:
-                _require_years(name, text, found[name])
-            if unread:
-                cells = text.filter(found[name].is_null()).drop_nulls().unique(maintain_order=True)
-                leftovers[name] = text, cells, _tidy(cells)
-                if layout is None:
-                    _require_century(name, cells, leftovers[name][2])
-    if leftovers and dayfirst is None and date_format is None:
-        dayfirst = _day_comes_first(tidy for _, _, tidy in leftovers.values())
+                _require_full_years(name, leftovers[name])
+    unsettled = [rest.tidy for name, rest in leftovers.items() if layouts.get(name) is None]
+    if unsettled and dayfirst is None:
+        dayfirst = _day_comes_first(unsettled)
     for name, (text, cells, tidy) in leftovers.items():
-        if dayfirst is None and isinstance(date_format, Mapping) and name not in date_format:
-            order = _day_comes_first([tidy])
-        else:
-            order = dayfirst
-        read = bounds(_respell(tidy, order), end=name == "through")
+        read = bounds(_respell(tidy, dayfirst), end=name == "through")
         if name in ("until", "through"):
             read = read.set(tidy.is_in(STILL_OPEN), OPEN)
         more = text.replace_strict(cells, read, default=None, return_dtype=pl.Int64)
@@ -100,6 +121,7 @@ def _tidy(cells: pl.Series) -> pl.Series:
     """Lower case, single spaces, no weekday or ordinal suffix, and <3> for March."""
     cell = (
         pl.first()
+        .str.normalize("NFKC")
         .str.to_lowercase()
         .str.replace_all(r"\s+", " ")
         .str.strip_chars()
@@ -142,19 +164,13 @@ def _day_comes_first(columns: Iterable[pl.Series]) -> bool:
     return len(day_first) > 0
 
 
-def _require_years(name: str, text: pl.Series, found: pl.Series) -> None:
-    """Even 20200304 is refused as text, so that a file and a frame of integers agree."""
-    if len(text) == found.count() == 1 and not text[0].strip().isdigit():
-        return  # spares a single row the cost of a pattern
-    numbers = text.str.contains(_NO_YEAR)
-    if numbers.any():
+def _require_full_years(name: str, leftovers: _Leftovers) -> None:
+    _, cells, tidy = leftovers
+    if len(numbers := cells.filter(tidy.str.contains(_NO_YEAR))):
         raise InputError(
-            f"{name} holds {text.filter(numbers)[0]}, a number that is not a year; say what it is "
-            f"with date_format='%Y%m%d', {', '.join(map(repr, _COUNTS))}, or '%Y' to refuse it"
+            f"{name} holds {numbers[0]}, a number that is not a year; say what it is with "
+            f"date_format='%Y%m%d', {', '.join(map(repr, _COUNTS))}, or '%Y' to refuse it"
         )
-
-
-def _require_century(name: str, cells: pl.Series, tidy: pl.Series) -> None:
     if len(short := cells.filter(tidy.str.contains(_NO_CENTURY))):
         raise InputError(
             f"{name} holds {short[0]!r}, whose year has no century; "
@@ -178,10 +194,9 @@ def _apply_format(text: pl.Series, layout: str) -> pl.Series:
             f"{', '.join(map(repr, _COUNTS))}; got {layout!r}"
         )
     codes = {part.lstrip("-_0.:#369")[:1] for part in layout.split("%")[1:]}
-    precise = [
-        (codes & set(letters), spelling, padding) for letters, spelling, padding in _PRECISIONS
-    ]
-    spelling, (filler, filler_layout) = next((s, p) for hit, s, p in precise if hit or s == "%Y")
+    spelling, (filler, filler_layout) = next(
+        (row[1:] for row in _PRECISIONS if codes & set(row[0])), _PRECISIONS[-1][1:]
+    )
     try:
         moment = (trimmed + filler).str.to_datetime(
             layout + filler_layout, time_unit="us", strict=False
@@ -191,14 +206,3 @@ def _apply_format(text: pl.Series, layout: str) -> pl.Series:
     if "Y" in codes:  # %Y also takes the 20 of 03/04/20, as the year 20
         moment = moment.set((moment.dt.year() < 100).fill_null(False), None)
     return moment.dt.to_string(spelling).fill_null(text)
-
-
-# The codes that give a layout each precision, its ISO spelling, and what Polars needs added.
-_PRECISIONS = (
-    ("STXcrs+", "%Y-%m-%dT%H:%M:%S%.f", ("", "")),
-    ("MR", "%Y-%m-%dT%H:%M", ("", "")),
-    ("HIkl", "%Y-%m-%dT%H", ("|00", "|%M")),
-    ("dejFDxvuw", "%Y-%m-%d", ("", "")),
-    ("mbBh", "%Y-%m", ("|01", "|%d")),
-    ("Yy", "%Y", ("|01-01", "|%m-%d")),
-)

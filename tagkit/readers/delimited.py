@@ -23,7 +23,7 @@ def read_delimited(text: str, usual: str, layout: Layout, options: ReadOptions) 
     if not text or text.isspace():
         return Table(pl.DataFrame())
     opening = text[:_TOP_CHARACTERS]
-    if "\0" in opening:
+    if "\0" in opening[:8]:
         raise InputError("this is not plain text; if it is UTF-16, pass encoding='utf-16'")
     quoted = options.get("quoted") is not False
     separator = options.get("separator")

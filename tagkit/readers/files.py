@@ -6,6 +6,8 @@ import polars as pl
 
 from tagkit.errors import InputError
 from tagkit.readers.delimited import read_delimited
+from tagkit.readers.excel import read_excel
+from tagkit.readers.jsonlines import read_json, read_json_lines
 from tagkit.readers.layout import Layout
 from tagkit.readers.options import ReadOptions
 from tagkit.readers.paths import read_text
@@ -17,7 +19,12 @@ def read_file(path: Path, layout: Layout, options: ReadOptions) -> Table:
     ending = Path(path.name.lower().removesuffix(".gz")).suffix
     if path.is_dir() or ending in (".parquet", ".pq"):
         return Table(_read_parquet(path))
+    if ending in (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"):
+        return read_excel(path, layout, options.get("sheet"))
     text = read_text(path, options.get("encoding"))
+    if ending in (".json", ".jsonl", ".ndjson"):
+        is_document = ending == ".json" or text[:100].lstrip().startswith("[")
+        return read_json(text, layout) if is_document else read_json_lines(text, layout)
     return read_delimited(text, "\t" if ending in (".tsv", ".tab") else ",", layout, options)
 
 

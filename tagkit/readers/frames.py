@@ -85,6 +85,25 @@ def column_of(name: str, cells: Sequence[Any]) -> pl.Series:
     return text
 
 
+def stack(tables: Sequence[pl.DataFrame]) -> pl.DataFrame:
+    """Tables one below the other, for display. A column whose type differs becomes text."""
+    dtypes = defaultdict(set)
+    for table in tables:
+        for name, dtype in table.schema.items():
+            dtypes[name].add(dtype)
+
+    def shown(column: pl.Series) -> pl.Series:
+        if column.dtype.is_nested() or column.dtype == pl.Object:
+            return pl.Series(column.name, map(repr, column.to_list()), pl.String)
+        return as_text(column)
+
+    alike = [
+        table.with_columns(shown(table[name]) for name in table.columns if len(dtypes[name]) > 1)
+        for table in tables
+    ]
+    return pl.concat(alike, how="diagonal")
+
+
 def _uniform(name: str, cells: Sequence[Any], kind: type) -> pl.Series | None:
     """A column of cells that are all of one kind, if Polars has a type that holds them."""
     if kind is datetime:
@@ -183,7 +202,7 @@ def _pandas_column(name: str, cells: Any) -> pl.Series:
         codes = pl.Series(cells.array.codes)
         return _pandas_column(name, cells.dtype.categories).gather(codes.set(codes < 0, None))
     if cells.dtype == object or isinstance(cells.dtype, pd.PeriodDtype | pd.SparseDtype):
-        return column_of(name, np.where(cells.isna(), None, cells.astype(object)).tolist())
+        return column_of(name, cells.astype(object).to_numpy(na_value=None).tolist())
     return _arrow_column(name, pa.array(cells, from_pandas=True))
 
 

@@ -48,6 +48,8 @@ def name_columns(body: pl.DataFrame, header: Row | None, layout: Layout) -> Tabl
         header = header[: filled_width(header)]
         limit = "the header"
     names = _distinct(header, layout)
+    if body.is_empty():
+        layout.match(names)  # a lone fact must not pass for the header of an empty table
     cells = body.select(
         (pl.nth(place) if place < body.width else pl.lit(None, pl.String)).alias(name)
         for place, name in enumerate(names)

@@ -66,16 +66,22 @@ class Layout:
         """How many of these cells name a column that we read: the header has the most."""
         return len(self.wanted.intersection(fold(cell) for cell in cells if cell))
 
+    def is_header(self, cells: Iterable[str | None]) -> bool:
+        """Whether these cells name every column that cannot be done without."""
+        needed = {fold(self.mapped.get(name, name)) for name in (*self.required, *self.mapped)}
+        return self.in_order is None and needed <= {fold(cell) for cell in cells if cell}
+
     def match(self, names: Sequence[str]) -> dict[str, str]:
         """For each of our columns that the table has, its name there."""
         found = self._by_name(names) if self.in_order is None else self._by_position(names)
         if missing := [name for name in self.required if name not in found]:
             first = missing[0]
             constant = "" if first == "wrote" else f", give one value for all rows with {first}="
+            unsplit = ". If that is several columns, pass separator=" if len(names) == 1 else ""
             raise InputError(
                 f"no column for {', '.join(missing)} among {list(names)}. Name yours with "
                 f"columns={{{first!r}: 'your name'}}{constant}, or for a file with no header "
-                "list ours in order: columns=['entity', 'relation', 'value', 'at']"
+                "list ours in order: columns=['entity', 'relation', 'value', 'at']" + unsplit
             )
         return found
 

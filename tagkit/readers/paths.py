@@ -4,7 +4,8 @@ import glob
 import gzip
 import os
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeAlias
 
@@ -25,6 +26,15 @@ def expand(paths: PathName | Iterable[PathName]) -> list[Path]:
         for match in map(Path, sorted(names)):
             found.setdefault(match.resolve(), match)
     return list(found.values())
+
+
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """Say which file an `InputError` is about."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error.__cause__
 
 
 def read_text(path: Path, encoding: str | None) -> str:

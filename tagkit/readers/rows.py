@@ -211,7 +211,7 @@ def _unread(cells: pl.Series, read: pl.Series, reason: str) -> list[pl.Expr]:
 
 def _rounded_keys(given: pl.DataFrame, found: Mapping[str, str], edge: pl.Expr) -> list[pl.Expr]:
     """A long integer that has been a float has lost digits, and would name the wrong entity."""
-    faults = []
+    faults: list[pl.Expr] = []
     dtypes = dict(zip(given.columns, given.dtypes, strict=True))
     for name in ("entity", "value"):
         if name in found and dtypes[found[name]].is_float():
