@@ -178,12 +178,12 @@ def test_a_broken_json_line_is_a_fault(save, line):
 def test_excel_cells(workbook):
     rows = [
         ["entity", "value", "at", "through"],
-        [7, 0.1234567890123, 1998, datetime(2020, 1, 2, 3, 4, 5)],
+        [7, 0.1234567890123, 1998, datetime(2020, 1, 2, 3, 4, 5), "a note"],
         ["b", "c", date(1998, 1, 1), "#REF!"],
     ]
     first, second = facts(workbook(Data=rows), relation="r")
     assert first[:5] == ("7", "r", "0.1234567890123", utc(1998, 1, 1), utc(2020, 1, 2, 3, 4, 6))
-    assert second[-1] == "through is a formula error"
+    assert (first[-1], second[-1]) == (None, "through is a formula error")
 
 
 def test_two_sheets_that_fit(workbook):

@@ -4,7 +4,7 @@ import csv
 import io
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import chain, islice
 
 import polars as pl
 
@@ -127,9 +127,12 @@ def _read_irregular(
             f"line {number} opens a quote that does not close at the end of a cell ({error}); "
             "mend it, or pass quoted=False if quotes are ordinary characters in this file"
         ) from error
-    width = max(map(len, rows), default=0)
-    lists = pl.DataFrame({"cells": rows}, schema={"cells": pl.List(pl.String)})
-    return lists.select(
-        pl.first().list.get(place, null_on_oob=True).replace("", None).alias(str(place))
-        for place in range(width)
+    flat = pl.Series(list(chain.from_iterable(rows)), dtype=pl.String).replace("", None)
+    widths = pl.Series(list(map(len, rows)), dtype=pl.Int64)
+    starts = widths.cum_sum() - widths
+    return pl.DataFrame(
+        {
+            str(place): flat.gather((starts + place).set(widths <= place, None))
+            for place in range(max(map(len, rows), default=0))
+        }
     )

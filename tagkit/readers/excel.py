@@ -31,7 +31,8 @@ def read_excel(path: Path, layout: Layout, sheet: str | int | None) -> Table:
         table = name_columns(grid, None, layout)
     else:
         place = find_header(grid.head(TOP_ROWS).rows(), layout)
-        table = name_columns(grid.slice(place + 1), grid.row(place), layout)
+        # In a sheet, a cell beyond the header is a note, not the sign of a stray separator.
+        table = Table(name_columns(grid.slice(place + 1), grid.row(place), layout).cells)
     return table if table.cells.is_empty() else _fault_broken_cells(table, layout)
 
 
