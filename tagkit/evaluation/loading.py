@@ -1,0 +1,49 @@
+"""Loading a benchmark's facts into a graph under either clock."""
+
+import warnings
+
+import polars as pl
+
+from tagkit.errors import TagkitWarning, require_choice
+from tagkit.evaluation.dataset import EVENT_RELATION, EVENT_VALUE
+from tagkit.graph import Graph
+
+CLOCKS = ("wire", "replay")
+
+_SOURCE = "cronquestions"
+
+
+def load(facts: pl.DataFrame, clock: str = "wire") -> tuple[Graph, pl.DataFrame]:
+    """A graph in memory, ready to query, and the refused facts with their `row` and `reason`.
+
+    Args:
+        facts: A dataset's facts. If they carry `wrote`, they are replayed as they are.
+        clock: `"wire"` writes every fact now; `"replay"` writes each at its own start.
+    """
+    require_choice("clock", clock, CLOCKS)
+    with warnings.catch_warnings():
+        # The refusals are part of the result.
+        warnings.simplefilter("ignore", TagkitWarning)
+        if "wrote" in facts.columns:
+            graph = Graph.replay(facts)
+            report = graph.replayed
+        elif clock == "replay":
+            graph = Graph.replay(_written_at_start(facts), source=_SOURCE, edge=True)
+            report = graph.replayed
+        else:
+            graph = Graph()
+            report = graph.add(facts, source=_SOURCE, edge=True)
+    assert report is not None
+    # The first read builds the index, and that is a cost of loading.
+    graph.ask({"op": "first", "entity": EVENT_VALUE, "relation": EVENT_RELATION})
+    reasons = report.refused.select("row", "reason")
+    return graph, reasons.hstack(facts[reasons["row"]])
+
+
+def _written_at_start(facts: pl.DataFrame) -> pl.DataFrame:
+    at, through = pl.col("at"), pl.col("through")
+    # A line that ends the year before it starts has `until == at`. Replay would admit it as a
+    # withdrawal, so it is made as plainly inverted as the others.
+    return facts.with_columns(
+        wrote=at, through=pl.when(through == at - 1).then(through - 1).otherwise(through)
+    )

@@ -1,0 +1,74 @@
+"""An evaluation's result: its frames, its printed report and its files."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Evaluation:
+    """What `evaluate` measured. Printing it gives the report.
+
+    Attributes:
+        metrics: The content of `metrics.json`.
+        predictions: One row a question: `row`, `type`, `top`, `answers`, `hit`, `exact`.
+        scores: One row a question type, then `all`.
+        refused: The facts that the graph refused, with their `row` and `reason`.
+        revisions: The same for the revision lane, which runs only on generated data.
+    """
+
+    metrics: dict[str, Any]
+    predictions: pl.DataFrame
+    scores: pl.DataFrame
+    refused: pl.DataFrame
+    revisions: "Evaluation | None" = None
+
+    def __repr__(self) -> str:
+        lines = [self.metrics["title"], *_costs(self.metrics), "", *_table(self.scores)]
+        return "\n".join(lines) + (f"\n\n{self.revisions}" if self.revisions else "")
+
+
+def write_files(evaluation: Evaluation, folder: Path) -> None:
+    """Write a run's files over those of any earlier run."""
+    (folder / "metrics.json").write_text(json.dumps(evaluation.metrics, indent=2) + "\n")
+    evaluation.predictions.write_parquet(folder / "predictions.parquet")
+    revisions = folder / "revision_predictions.parquet"
+    if evaluation.revisions:
+        evaluation.revisions.predictions.write_parquet(revisions)
+    else:
+        revisions.unlink(missing_ok=True)
+
+
+def _costs(metrics: dict[str, Any]) -> list[str]:
+    unplanned = metrics["unplanned"]
+    return [
+        f"{metrics['facts']:,} facts loaded in {metrics['load_seconds']:.3f} s "
+        f"({metrics['clock']} clock), {metrics['refused']:,} refused",
+        *(f"  {count:,}: {reason}" for reason, count in metrics["refused_by_reason"].items()),
+        f"{metrics['questions']:,} questions answered in {metrics['query_seconds']:.3f} s",
+        *([f"  {unplanned:,}: incomplete annotation, left unanswered"] if unplanned else []),
+    ]
+
+
+def _table(scores: pl.DataFrame) -> list[str]:
+    layout = "{:<14}{:>10}{:>12}{:>9}{:>20}{:>12}{:>9}"
+    header = ("type", "questions", "answerable", "Hits@1", "95% interval", "exact sets", "exact")
+    return [layout.format(*header)] + [
+        layout.format(
+            row["type"],
+            f"{row['questions']:,}",
+            f"{row['answerable']:,}",
+            _percent(row["hits_at_1"]),
+            f"{_percent(row['hits_at_1_low'])} to {_percent(row['hits_at_1_high'])}",
+            f"{row['exact_sets']:,}",
+            _percent(row["exact_match"]),
+        )
+        for row in scores.iter_rows(named=True)
+    ]
+
+
+def _percent(rate: float | None) -> str:
+    return "-" if rate is None else f"{rate:.2%}"
