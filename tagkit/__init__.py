@@ -13,18 +13,25 @@ from tagkit.errors import (
     TagkitWarning,
 )
 from tagkit.graph import Graph
+from tagkit.network.expand import Expansion
+from tagkit.network.limits import Budget, Decay
+from tagkit.network.paths import Path
 from tagkit.query.resolve import Resolution
 from tagkit.view import View
 from tagkit.writing.report import Report
 
 __all__ = [
+    "Budget",
     "DamageError",
+    "Decay",
+    "Expansion",
     "Graph",
     "HoldError",
     "InputError",
     "MissingFileError",
     "NotFoundError",
     "OverwriteError",
+    "Path",
     "RefusedError",
     "Report",
     "Resolution",

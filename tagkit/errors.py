@@ -2,7 +2,7 @@
 
 import sys
 import warnings
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 import polars as pl
@@ -65,3 +65,9 @@ def require_choice(name: str, given: object, allowed: Collection[object]) -> Non
     """Raise an error that lists the allowed values, unless `given` is one of them."""
     if given not in tuple(allowed):
         raise InputError(f"{name} must be one of {', '.join(map(repr, allowed))}; got {given!r}")
+
+
+def listed(items: Sequence[object], most: int = 10) -> str:
+    """The first few items for a message, and how many more there are."""
+    more = f" and {len(items) - most:,} more" if len(items) > most else ""
+    return f"{list(items[:most])}{more}"

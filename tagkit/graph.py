@@ -1,6 +1,7 @@
 """`Graph`: writes, and reads across time."""
 
 import getpass
+from datetime import timedelta
 from pathlib import Path
 from typing import Literal, Self, Unpack
 
@@ -11,7 +12,10 @@ from tagkit.errors import InputError, require_choice
 from tagkit.index.search import DIRECTIONS, Direction
 from tagkit.model.instants import Instant, micros
 from tagkit.model.keys import fold_key
+from tagkit.network.limits import WalkDirection
+from tagkit.network.reach import reach
 from tagkit.query import ask, export, facts
+from tagkit.query.facts import Relations
 from tagkit.query.periods import Granularity
 from tagkit.query.point import Point, instant_or_now, known_instant, settle_all
 from tagkit.query.probes import resolve_many
@@ -305,6 +309,48 @@ class Graph:
         if as_known is None or parsed["known"].n_unique() > 1:
             settle_all(self._store, parsed["known"])
         return ask.ask(self._indexer.index(), parsed, granularity)
+
+    def reach(
+        self,
+        source: str,
+        start: Instant,
+        end: Instant | None = None,
+        *,
+        target: str | None = None,
+        max_wait: timedelta | None = None,
+        direction: WalkDirection = "out",
+        relations: Relations = None,
+        as_known: Instant | None = None,
+    ) -> pl.DataFrame:
+        """Who can be reached by crossing each edge while it holds, never going back in time.
+
+        Args:
+            source: Where walks start, at any time in the window.
+            start, end: The window, half-open. It ends now by default.
+            target: Only this entity's row.
+            max_wait: The longest stay at an entity between two crossings.
+            direction, relations: As for `View.neighbors`.
+            as_known: Use what was known then.
+
+        Returns:
+            `entity, arrival, hops`, earliest first, with the `chain` of entities from the source,
+            the ids of its edges (`via`) and the `times` at which they are crossed.
+
+        >>> staff.reach("bob", 2018, target="globex", direction="both")["chain"].to_list()
+        [['bob', 'acme', 'ann', 'globex']]
+        """
+        window = micros(start, "start"), instant_or_now(end, "end", self._store.now())
+        known = known_instant(self._store, as_known)
+        return reach(
+            self._indexer.index(),
+            source,
+            window,
+            known,
+            target=target,
+            max_wait=max_wait,
+            direction=direction,
+            relations=relations,
+        )
 
     def export(
         self,

@@ -1,12 +1,20 @@
 """`View`: a graph at one point."""
 
+from collections.abc import Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import polars as pl
 
 from tagkit.errors import InputError
 from tagkit.index.search import Direction
 from tagkit.model.instants import spell
+from tagkit.network import expand, paths
+from tagkit.network.centrality import Centrality, centrality
+from tagkit.network.expand import Expansion
+from tagkit.network.limits import Budget, Decay, WalkDirection
+from tagkit.network.snapshot import Snapshot
+from tagkit.network.walker import Walker
 from tagkit.query import export, facts
 from tagkit.query.conflicts import conflicts_with
 from tagkit.query.diff import diff
@@ -16,9 +24,14 @@ from tagkit.query.resolve import Resolution, Resolver
 from tagkit.storage.indexer import Indexer
 from tagkit.storage.store import PathLike
 
+if TYPE_CHECKING:
+    import igraph
+
 
 class View:
     """What a graph holds at one point. `Graph.at` makes one, at no cost."""
+
+    _network: Snapshot | None = None
 
     def __init__(self, indexer: Indexer, point: Point) -> None:
         self._indexer, self._point = indexer, point
@@ -93,3 +106,119 @@ class View:
         index = self._indexer.index()
         tables = export.slices(self._indexer, facts.holding(index, self._point), index.facts)
         return export.export(self._indexer, tables, path, partition_by, overwrite=overwrite)
+
+    # Walks
+
+    def neighbors(
+        self,
+        seeds: str | Iterable[str],
+        hops: int = 1,
+        *,
+        direction: WalkDirection = "out",
+        relations: Relations = None,
+    ) -> pl.DataFrame:
+        """Everything within some hops of the seeds: `entity, hops`, by hops and then by key.
+
+        Args:
+            seeds: One entity or several. They are listed at 0 hops.
+            hops: Up to 32.
+            direction: Follow edges forwards (`"out"`), backwards (`"in"`) or `"both"` ways.
+            relations: Only edges of this relation, or of these.
+
+        >>> staff.at(2019).neighbors("ann", 2, direction="both").rows()
+        [('ann', 0), ('acme', 1), ('bob', 2)]
+        """
+        walker = self._indexer.companion(Walker)
+        return paths.neighbors(walker, self._point, seeds, hops, direction, relations)
+
+    def path(
+        self,
+        source: str,
+        target: str,
+        *,
+        direction: WalkDirection = "out",
+        relations: Relations = None,
+    ) -> paths.Path | None:
+        """The path of fewest hops, or None. Ties go to the lowest key, then the lowest relation.
+
+        >>> staff.at(2019).path("ann", "bob", direction="both").nodes
+        ['ann', 'acme', 'bob']
+        """
+        walker = self._indexer.companion(Walker)
+        return paths.path(walker, self._point, source, target, direction, relations)
+
+    def expand(
+        self,
+        roots: str | Iterable[str],
+        depth: int,
+        *,
+        direction: WalkDirection = "out",
+        relations: Relations = None,
+        budget: Budget | None = None,
+        decay: Decay | None = None,
+    ) -> Expansion:
+        """Walk out from some roots within a budget, scoring each node by how it was reached.
+
+        Args:
+            roots: One entity or several.
+            depth: 1, 2 or 3 hops.
+            direction, relations: As for `neighbors`.
+            budget: Caps on the work. When one is reached, the result says it is partial.
+            decay: The weight of each relation, and the lowest score worth following.
+
+        >>> staff.at(2019).expand("ann", 1).nodes.select("entity", "depth", "score").rows()
+        [('ann', 0, 1.0), ('acme', 1, 0.7)]
+        """
+        walker = self._indexer.companion(Walker)
+        return expand.expand(walker, self._point, roots, depth, direction, relations, budget, decay)
+
+    def expand_many(
+        self,
+        roots: str | Iterable[str],
+        depth: int,
+        *,
+        direction: WalkDirection = "out",
+        relations: Relations = None,
+        budget: Budget | None = None,
+        decay: Decay | None = None,
+    ) -> pl.DataFrame:
+        """`expand` each root on its own, on all cores: `root`, the nodes' columns and `partial`.
+
+        >>> staff.at(2022).expand_many(["ann", "bob"], 1).filter(depth=1)["entity"].to_list()
+        ['globex', 'acme']
+        """
+        walker, point = self._indexer.companion(Walker), self._point
+        return expand.expand_many(walker, point, roots, depth, direction, relations, budget, decay)
+
+    def to_igraph(self) -> "igraph.Graph":
+        """A directed igraph of the visible entities, with an edge for each held row.
+
+        Vertices have `name` and `label`. Edges have `relation`, `id`, `source`, `evidence`,
+        `confidence`, `valid_from` and `valid_to`. It is a copy, and yours to change.
+
+        >>> staff.at(2019).to_igraph().vs["name"]
+        ['acme', 'ann', 'bob', 'globex']
+        """
+        return self._snapshot().attributed.copy()
+
+    def centrality(
+        self, kind: Centrality = "degree", *, direction: WalkDirection | None = None
+    ) -> pl.DataFrame:
+        """`entity, score`, highest first; for `"components"`, `entity, component`.
+
+        Args:
+            kind: degree, pagerank, betweenness, closeness or components. An edge counts once,
+                however many sources repeat it.
+            direction: By default `"out"` for PageRank and betweenness, else `"both"`.
+
+        >>> staff.at(2019).centrality("degree").row(0)
+        ('acme', 2)
+        """
+        return centrality(self._snapshot(), kind, direction)
+
+    def _snapshot(self) -> Snapshot:
+        """The network at this point, built once for each state of the graph."""
+        index = self._indexer.index()
+        if self._network is None or self._network.index is not index:
+            self._network = Snapshot(index, self._point)
+        return self._network

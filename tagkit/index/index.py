@@ -13,6 +13,7 @@ from tagkit.index.layer import Layer
 from tagkit.index.lexicon import Lexicon
 from tagkit.model.columns import ASSERTION, BOUNDS, FACT, INSTANT, OPEN, PAIR, TIMELINE
 from tagkit.model.declarations import cardinality_spans, declared, is_declaration
+from tagkit.model.resolution import is_known
 
 _NO_DECLARATIONS = pl.DataFrame(
     schema={"relation": pl.String, "kind": pl.String, "value": pl.String}
@@ -85,19 +86,31 @@ class Index:
         keys = keys.drop_nulls().unique().sort()
         return self._rows_between(keys, keys + 1)
 
-    def rows_about(self, entity: int | None) -> pl.Series:
-        """The rows whose subject is the entity of this code."""
-        return self._rows_between(*_key_range(entity))
+    def rows_about(self, entities: pl.Series) -> pl.Series:
+        """The rows whose subject has one of these codes."""
+        return self._rows_between(*_key_ranges(entities))
 
-    def rectangles_at(self, node: int | None, direction: str) -> pl.Series:
-        """The rectangles that leave a node (`out`) or point at it (`in`)."""
+    def rectangles_at(self, nodes: pl.Series, direction: str) -> pl.Series:
+        """The rectangles that leave some nodes (`out`) or point at them (`in`)."""
         found, offset = [], 0
         for layer in self.layers:
             listed = layer.parts[direction]
-            found.append(listed["entry"][_between(listed["key"], *_key_range(node))] + offset)
+            found.append(listed["entry"][_between(listed["key"], *_key_ranges(nodes))] + offset)
             offset += layer.rectangles.height
         rectangles = pl.concat(found)
         return rectangles.filter(self.is_live(self.rectangles["row"][rectangles]))
+
+    def rectangles_of(self, rows: pl.Series, as_known: int) -> pl.Series:
+        """The rectangle as known at an instant of each of some rows, all of which have one."""
+        found, offset, first_row = [], 0, 0
+        for layer in self.layers:
+            own = rows.filter(rows.is_between(first_row, first_row + layer.rows.height, "left"))
+            own = own - first_row
+            found.append(_between(layer.rectangles["row"], own, own + 1) + offset)
+            offset, first_row = offset + layer.rectangles.height, first_row + layer.rows.height
+        numbers = pl.concat(found)
+        known = self.rectangles[numbers].with_columns(number=numbers).filter(is_known(as_known))
+        return rows.to_frame("row").join(known, "row", maintain_order="left")["number"]
 
     def _rows_between(self, starts: pl.Series, stops: pl.Series) -> pl.Series:
         found, offset = [], 0
@@ -184,8 +197,8 @@ class Index:
 _CODED_INSTANTS = ("at", "until", "knowable", *BOUNDS)
 
 
-def _key_range(node: int | None) -> tuple[pl.Series, pl.Series]:
-    first = pl.Series([] if node is None else [node << NODE_BITS], dtype=pl.Int64)
+def _key_ranges(nodes: pl.Series) -> tuple[pl.Series, pl.Series]:
+    first = nodes.cast(pl.Int64) * 2**NODE_BITS
     return first, first + 2**NODE_BITS
 
 

@@ -20,3 +20,8 @@ def kernel(function: F) -> F:
 def inlined(function: F) -> F:
     """Compile a step of a kernel into each kernel that calls it."""
     return cast(F, numba.njit(nogil=True, forceinline=True, _nrt=False)(function))
+
+
+def allocating(function: F) -> F:
+    """Compile a function that makes arrays of its own."""
+    return cast(F, numba.njit(cache=True, nogil=True, _nrt=True)(function))

@@ -7,7 +7,7 @@ import numpy as np
 from tagkit.index import boxes
 from tagkit.index.directory import Array, Directory
 from tagkit.index.jit import inlined, kernel
-from tagkit.index.layer import Order
+from tagkit.index.layer import Order, Rectangles
 
 
 class Windows(NamedTuple):
@@ -38,11 +38,6 @@ def lower_bound(directory: Directory, key: int) -> int:
 
 
 @inlined
-def is_stale(stale: Array, row: int) -> bool:
-    return len(stale) > 0 and bool(stale[row])
-
-
-@inlined
 def box_at(order: Order, level: int, place: int) -> int:
     """Where the numbers of the box around `place` start; level 0 boxes hold 16 entries."""
     return int(order.levels[level] + (place >> (boxes.FAN_BITS * (level + 1)))) * boxes.WIDTH
@@ -66,8 +61,8 @@ def _skippable(order: Order, place: int, step: int, start: int, stop: int, known
 
 
 @inlined
-def _meets(order: Order, entry: int, start: int, stop: int, known: int) -> bool:
-    bounds = order.bounds
+def meets(bounds: Rectangles, entry: int, start: int, stop: int, known: int) -> bool:
+    """Whether a rectangle, as known then, overlaps a half-open span of valid time."""
     valid = bounds.valid_from[entry] < stop and bounds.valid_to[entry] > start
     return bool(valid and bounds.known_from[entry] <= known < bounds.known_to[entry])
 
@@ -99,7 +94,7 @@ def overlapping(
             entry = order.entries[place]
             if (
                 not skipped
-                and _meets(order, entry, start, stop, known)
+                and meets(order.bounds, entry, start, stop, known)
                 and _accepts(order, stale, entry, windows.only[probe], windows.exclude[probe])
             ):
                 if count == len(found):
@@ -131,7 +126,7 @@ def extremes(order: Order, stale: Array, windows: Windows, latest: bool, best: A
             entry = order.entries[place]
             if (
                 not skipped
-                and _meets(order, entry, start, stop, known)
+                and meets(order.bounds, entry, start, stop, known)
                 and _accepts(order, stale, entry, windows.only[probe], windows.exclude[probe])
             ):
                 if latest:

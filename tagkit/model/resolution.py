@@ -24,10 +24,15 @@ def rank_order(*groups: str | pl.Expr) -> pl.Expr:
     )
 
 
-def contains(as_of: int | pl.Expr, as_known: int | pl.Expr) -> pl.Expr:
+def contains(as_of: int, as_known: int) -> pl.Expr:
     """Whether a rectangle contains a point: the one test of what holds."""
     valid = (pl.col("valid_from") <= as_of) & (pl.col("valid_to") > as_of)
-    return valid & (known_from <= as_known) & (known_to > as_known)
+    return valid & is_known(as_known)
+
+
+def is_known(as_known: int) -> pl.Expr:
+    """Whether a rectangle is part of the account as known at an instant."""
+    return (known_from <= as_known) & (known_to > as_known)
 
 
 def is_current(as_known: int) -> pl.Expr:

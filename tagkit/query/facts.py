@@ -4,9 +4,11 @@ from collections.abc import Iterable
 
 import polars as pl
 
+from tagkit.index import search
 from tagkit.index.index import Index
 from tagkit.model import resolution
 from tagkit.model.columns import OPEN
+from tagkit.model.declarations import LABEL
 from tagkit.model.keys import fold_key, fold_keys
 from tagkit.query.point import Point
 
@@ -31,6 +33,19 @@ def holding(index: Index, point: Point, relations: Relations = None) -> pl.Serie
     return index.rectangles_where(resolution.contains(*point) & of_relations(index, relations))
 
 
+def labels(index: Index, point: Point, keys: pl.Series) -> pl.Series:
+    """The `label` that each entity holds at a point, or else its key."""
+    if index.relations.code(LABEL) is None:
+        return keys
+    probes = keys.to_frame("entity").with_columns(
+        relation=pl.lit(LABEL), start=point.as_of, stop=point.as_of + 1, known=point.as_known
+    )
+    found = search.overlapping(index, "out", search.windows(index, probes))
+    winners = found.filter(pl.col("probe").is_first_distinct())
+    texts = index.terms.decode(index.rectangles["value"][winners["rectangle"]])
+    return keys.clone().scatter(winners["probe"], texts)
+
+
 def assertions(
     index: Index,
     keys: dict[str, str | None],
@@ -49,7 +64,7 @@ def assertions(
     if (entity := keys["entity"]) is None:
         rows = index.rows_where(test)
     else:
-        rows = index.rows_about(index.terms.code(fold_key(entity)))
+        rows = index.rows_about(_code_of(index, entity))
         rows = rows.filter(index.rows[rows].select(test).to_series())
     return index.assertions(rows[index.rows["seq"][rows].arg_sort()])
 
@@ -58,7 +73,11 @@ def history(
     index: Index, entity: str, relation: str | None, direction: str, as_known: int
 ) -> pl.DataFrame:
     """The intervals in which an entity's rows hold, as known then, earliest first."""
-    found = index.rectangles_at(index.terms.code(fold_key(entity)), direction)
-    known = (pl.col("known_from") <= as_known) & (pl.col("known_to") > as_known)
+    found = index.rectangles_at(_code_of(index, entity), direction)
+    known = resolution.is_known(as_known)
     wanted = index.rectangles[found].select(known & of_relations(index, relation)).to_series()
     return index.facts(found.filter(wanted)).sort("valid_from", "relation", "entity", "value", "id")
+
+
+def _code_of(index: Index, entity: str) -> pl.Series:
+    return pl.Series([index.terms.code(fold_key(entity))], dtype=pl.UInt32).drop_nulls()

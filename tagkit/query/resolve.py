@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from tagkit.errors import require_choice
+from tagkit.errors import listed, require_choice
 from tagkit.index import search
 from tagkit.index.directory import NODE_BITS, Finder
 from tagkit.index.index import Index
@@ -55,8 +55,7 @@ class Resolution:
         return bool(self._rectangles) and not self.conflicts.is_empty()
 
     def __repr__(self) -> str:
-        more = f" and {len(self.values) - 10:,} more" if len(self.values) > 10 else ""
-        return f"Resolution({self.values[:10]}{more}{', contested' if self.contested else ''})"
+        return f"Resolution({listed(self.values)}{', contested' if self.contested else ''})"
 
 
 class Resolver:

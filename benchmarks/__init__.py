@@ -1,0 +1,1 @@
+"""tagkit beside its peers, both sides in one run and with equal results."""

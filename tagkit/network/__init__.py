@@ -1,0 +1,1 @@
+"""The graph as a network: walks, paths, centrality and communities."""

@@ -1,0 +1,22 @@
+"""What a walk leaves behind: a column of `steps` for each node it emitted, and its counters."""
+
+from typing import NamedTuple
+
+from tagkit.index.directory import Array
+
+# The rows of `steps`. ROW is the edge that led to the node, from the step numbered PARENT.
+NODE, ROW, DEPTH, PARENT, FLAGS = range(5)
+FIELDS = 5
+
+# The places in `counts`. The first four are the public statistics.
+SCANNED, VALIDATED, EMITTED, PRUNED, ROOTS, CAPPED, STOPPED = range(7)
+COUNTERS = 7
+
+# Why a walk stopped early, in STOPPED; and why a node's scan did, in its FLAGS.
+OUT_OF_ROWS, OUT_OF_NODES, OUT_OF_ROOM, ARRIVED, OUT_OF_FANOUT = range(1, 6)
+
+
+class Trail(NamedTuple):
+    steps: Array
+    scores: Array
+    counts: Array
