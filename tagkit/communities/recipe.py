@@ -1,0 +1,52 @@
+"""The options that decide how a graph is cut into communities."""
+
+import math
+from dataclasses import dataclass
+from numbers import Real
+from typing import Literal, get_args
+
+from tagkit.errors import InputError, require_choice
+from tagkit.network.limits import require_count
+
+Algorithm = Literal["leiden", "louvain"]
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How to find communities. One recipe on one graph always gives one result.
+
+    Attributes:
+        algorithm: `"leiden"` or `"louvain"`.
+        seed: the only source of randomness.
+        resolution: higher values give more and smaller clusters.
+        max_size: a larger cluster is partitioned again. None is one pass.
+        max_depth: how many times over that may happen.
+        min_size: the members of a smaller leaf are left unassigned.
+    """
+
+    algorithm: Algorithm = "leiden"
+    seed: int = 7
+    resolution: float = 1.0
+    max_size: int | None = 32
+    max_depth: int = 8
+    min_size: int = 3
+
+    def __post_init__(self) -> None:
+        require_choice("algorithm", self.algorithm, get_args(Algorithm))
+        require_count("seed", self.seed, 0, 2**64 - 1)
+        require_positive("resolution", self.resolution)
+        require_count("max_depth", self.max_depth, 0)
+        require_count("min_size", self.min_size, 1)
+        if self.max_size is not None:
+            require_count("max_size (or None, for one pass)", self.max_size, 1)
+        # NumPy's numbers become Python's, so that equal recipes also print and store alike.
+        object.__setattr__(self, "resolution", float(self.resolution))
+        for name in ("seed", "max_size", "max_depth", "min_size"):
+            if (given := getattr(self, name)) is not None:
+                object.__setattr__(self, name, int(given))
+
+
+def require_positive(name: str, given: object) -> None:
+    """Raise unless `given` is a finite number above zero."""
+    if isinstance(given, bool) or not isinstance(given, Real) or not 0 < float(given) < math.inf:
+        raise InputError(f"{name} must be a finite number above 0; got {given!r}")
