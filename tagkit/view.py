@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
+from tagkit.communities import Algorithm, Communities, Recipe, communities
 from tagkit.errors import InputError
 from tagkit.index.search import Direction
 from tagkit.model.instants import spell
@@ -215,6 +216,34 @@ class View:
         ('acme', 2)
         """
         return centrality(self._snapshot(), kind, direction)
+
+    # Broad questions
+
+    def communities(
+        self,
+        *,
+        algorithm: Algorithm = "leiden",
+        seed: int = 7,
+        resolution: float = 1.0,
+        max_size: int | None = 32,
+        max_depth: int = 8,
+        min_size: int = 3,
+    ) -> Communities:
+        """Cut the visible entities into connected, densely linked groups.
+
+        Args:
+            algorithm: `"leiden"` or `"louvain"`.
+            seed: The only source of randomness.
+            resolution: Higher values give more and smaller groups.
+            max_size: A larger group is partitioned again. None is one pass.
+            max_depth: How many times over that may happen.
+            min_size: The members of a smaller group are left unassigned.
+
+        >>> staff.at(2019).communities().members.rows()
+        [('acme', 0), ('ann', 0), ('bob', 0)]
+        """
+        recipe = Recipe(algorithm, seed, resolution, max_size, max_depth, min_size)
+        return communities(self._snapshot(), recipe)
 
     def _snapshot(self) -> Snapshot:
         """The network at this point, built once for each state of the graph."""
