@@ -1,29 +1,37 @@
 """`Graph`: writes, and reads across time."""
 
 import getpass
+from collections.abc import Callable, Iterable, Mapping
 from datetime import timedelta
 from pathlib import Path
-from typing import Literal, Self, Unpack
+from typing import Any, Literal, Self, Unpack
 
 import polars as pl
 
 from tagkit import readers
+from tagkit.communities import Tracking, track
 from tagkit.errors import InputError, require_choice
 from tagkit.index.search import DIRECTIONS, Direction
 from tagkit.model.instants import Instant, micros
 from tagkit.model.keys import fold_key
+from tagkit.network import series
 from tagkit.network.limits import WalkDirection
 from tagkit.network.reach import reach
-from tagkit.query import ask, export, facts
+from tagkit.query import ask, export, facts, sql
 from tagkit.query.facts import Relations
+from tagkit.query.overlaps import End, overlaps
 from tagkit.query.periods import Granularity
 from tagkit.query.point import Point, instant_or_now, known_instant, settle_all
 from tagkit.query.probes import resolve_many
+from tagkit.query.vocabulary import Vocabulary, vocabulary
 from tagkit.readers import Columns, ReadOptions
+from tagkit.readers.pages import read_pages
+from tagkit.storage.check import check
 from tagkit.storage.indexer import Indexer
 from tagkit.storage.store import PathLike, Store
 from tagkit.view import View
-from tagkit.writing import corrections
+from tagkit.writing import audit, corrections, erasure, sync
+from tagkit.writing.audit import Receipt
 from tagkit.writing.report import Report
 from tagkit.writing.writer import Writer, replay
 
@@ -103,6 +111,59 @@ class Graph:
         """
         rows = readers.read(data, source=source, edge=edge, columns=columns, **options)
         return self._writer.add(rows, strict=strict, retractions=retractions)
+
+    def sync(
+        self,
+        data: object,
+        *,
+        source: str,
+        missing: sync.Missing = "withdraw",
+        ended: Instant | None = None,
+        edge: bool | None = None,
+        columns: Columns | None = None,
+        retractions: bool = False,
+        **options: Unpack[ReadOptions],
+    ) -> Report:
+        """Take a batch as a source's whole account, and record only what it has changed.
+
+        If any row is refused, nothing is recorded. The other arguments are those of `add`.
+
+        Args:
+            source: Whose account this is. Use the same name each time.
+            missing: What becomes of a statement that the source no longer lists: `"withdraw"`
+                (it never held), `"end"` (it has stopped holding) or `"keep"`.
+            ended: When, for `missing="end"`. Now by default.
+
+        >>> desks = {"entity": ["ann", "bob"], "value": ["1", "2"], "relation": "desk", "at": 2024}
+        >>> staff.sync(desks, source="desks", edge=False)
+        Report(recorded=2, duplicates=0, refused=0)
+        >>> staff.sync(pl.DataFrame(desks).head(1), source="desks", edge=False)
+        Report(recorded=1, duplicates=1, refused=0, removed=1)
+        """
+        rows = readers.read(data, source=source, edge=edge, columns=columns, **options)
+        return sync.sync(
+            self._writer, rows, source, missing, _optional(ended, "ended"), retractions
+        )
+
+    def ingest(
+        self,
+        paths: PathLike | Iterable[PathLike],
+        *,
+        at: Instant | None = None,
+        strict: bool = False,
+        encoding: str | None = None,
+    ) -> Report:
+        """Record the `relation:: value` fields of Markdown pages; each `[[key]]` is an edge.
+
+        Ingesting a page again syncs it: unchanged fields record nothing, and deleted ones end.
+
+        Args:
+            paths: Files, folders or globs.
+            at: When new fields began and deleted ones ended. Each file's own time by default.
+            strict: Record nothing if any field is refused.
+            encoding: The files' encoding, if not UTF-8.
+        """
+        return sync.ingest(self._writer, read_pages(paths, at=at, encoding=encoding), strict=strict)
 
     @classmethod
     def replay(
@@ -352,6 +413,133 @@ class Graph:
             relations=relations,
         )
 
+    def overlaps(
+        self,
+        left: str,
+        right: str,
+        *,
+        on: End | tuple[End, End] = "entity",
+        as_known: Instant | None = None,
+    ) -> pl.DataFrame:
+        """Each two rows of two relations that share an entity and hold at the same time.
+
+        Args:
+            left, right: The relations. They may be the same.
+            on: The end that the rows share: `"entity"`, `"value"`, or one for each side.
+            as_known: Use what was known then.
+
+        Returns:
+            Both rows' `entity`, `value` and `id`, the shared span (`start`, `end`), and `allen`:
+            how the left interval lies to the right one.
+
+        >>> colleagues = staff.overlaps("works_at", "works_at", on="value")
+        >>> colleagues.select("entity", "entity_right", "allen").rows()
+        [('ann', 'bob', 'overlaps'), ('bob', 'ann', 'overlapped_by')]
+        """
+        known = known_instant(self._store, as_known)
+        return overlaps(self._indexer.index(), left, right, on, known)
+
+    def series(
+        self,
+        measure: Literal["count", "degree"] | Callable[[View], object] = "count",
+        start: Instant | None = None,
+        end: Instant | None = None,
+        *,
+        every: str = "1y",
+        along: series.Clock = "as_of",
+        as_of: Instant | None = None,
+        as_known: Instant | None = None,
+        relations: Relations = None,
+        by: Literal["relation"] | None = None,
+        entities: str | Iterable[str] | None = None,
+        direction: WalkDirection = "both",
+    ) -> pl.DataFrame:
+        """A measure at calendar steps along one clock, as a frame that starts with the step.
+
+        Args:
+            measure: `"count"` of the rows that hold, `"degree"` of some entities, or a function
+                of a view that returns a number, a dict or a frame.
+            start, end: The first and last instant that a step may fall on. By default, the
+                graph's first and now.
+            every: A count and a unit: y, q, mo, w, d, h, m or s.
+            along: The clock that moves: `"as_of"` or `"as_known"`.
+            as_of, as_known: Where the other clock stands. Now by default.
+            relations: For counts and degrees, only these.
+            by: `"relation"` counts each relation apart.
+            entities, direction: Whose degree, and of which edges.
+
+        >>> staff.series("count", 2017, 2019, relations="works_at")["count"].to_list()
+        [1, 2, 2]
+        """
+        steps = series.steps_of(self._indexer, along, (start, end), every, as_of, as_known)
+        if measure == "count":
+            series.require_unused(measure, entities=entities)
+            return series.counts(self._indexer.index(), steps, relations, by)
+        if measure == "degree":
+            series.require_unused(measure, by=by)
+            return series.degrees(self._indexer.index(), steps, entities, direction, relations)
+        series.require_unused(measure, by=by, entities=entities, relations=relations)
+        return series.measured(steps, lambda point: measure(View(self._indexer, point)))
+
+    def track_communities(
+        self,
+        points: Iterable[Instant | View],
+        *,
+        as_known: Instant | None = None,
+        seed: int = 7,
+        resolution: float = 1.0,
+        coupling: float = 0.5,
+        min_size: int = 3,
+    ) -> Tracking:
+        """Follow communities over some points, with ids that persist.
+
+        Args:
+            points: Instants of valid time, or views, in order.
+            as_known: What was known, for the points that are instants.
+            seed, resolution, min_size: As for `View.communities`.
+            coupling: How strongly an entity keeps its community between two points, in edges.
+
+        >>> staff.track_communities([2019, 2020]).members["community"].unique().to_list()
+        [0]
+        """
+        if isinstance(points, str) or not isinstance(points, Iterable):
+            raise InputError(f"points must be a list of instants or views; got {points!r}")
+        known = self.at(as_known=as_known).as_known
+        views = (point if isinstance(point, View) else self.at(point, known) for point in points)
+        snapshots = [view._snapshot() for view in views]
+        return track(
+            snapshots, seed=seed, resolution=resolution, coupling=coupling, min_size=min_size
+        )
+
+    def vocabulary(self, as_known: Instant | None = None) -> Vocabulary:
+        """The relations in use, the declarations and the terms of the order, as known then.
+
+        >>> staff.vocabulary().relations.select("relation", "assertions").rows()
+        [('city', 2), ('works_at', 3)]
+        """
+        known = known_instant(self._store, as_known)
+        return vocabulary(self._indexer.index(), known)
+
+    def sql(
+        self,
+        query: str,
+        parameters: sql.Parameters = None,
+        *,
+        tables: Mapping[str, object] | None = None,
+    ) -> pl.DataFrame:
+        """Query `assertions`, `timeline` and `facts(as_of, as_known)` with DuckDB, in UTC.
+
+        Args:
+            query: SQL. The columns `"at"` and `"by"` need their quotes.
+            parameters: Values for `?`, or by name for `$name`.
+            tables: Frames of your own to join, by name.
+
+        >>> staff.sql("SELECT value FROM facts(?, 'now') WHERE entity = ?", [2019, "ann"]).item()
+        'acme'
+        """
+        frames = {name: readers.as_frame(table) for name, table in (tables or {}).items()}
+        return sql.sql(self._indexer, query, parameters, frames)
+
     def export(
         self,
         path: PathLike,
@@ -370,6 +558,49 @@ class Graph:
         """
         tables = export.whole(self._indexer, table)
         return export.export(self._indexer, tables, path, partition_by, overwrite=overwrite)
+
+    # Trust
+
+    def erase(self, entity: str, *, reason: str) -> Receipt:
+        """Remove for good every row that has an entity as subject or as an edge's target.
+
+        Args:
+            entity: Whom to erase. If any of the rows is on hold, none is removed.
+            reason: Why. The audit trail keeps it, so it may not contain the key.
+
+        >>> receipt = staff.erase("ann", reason="request 17")
+        >>> len(receipt.ids), staff.verify(receipt), staff.assertions("ann").height
+        (2, True, 0)
+        """
+        return erasure.erase(self._writer, fold_key(entity), reason)
+
+    def hold(self, entity: str, *, reason: str) -> int:
+        """Keep an entity's rows, later ones too, from being erased. Returns how many it has.
+
+        >>> staff.hold("acme", reason="litigation")
+        2
+        """
+        return erasure.set_hold(self._writer, fold_key(entity), reason, held=True)
+
+    def release(self, entity: str, *, reason: str) -> int:
+        """End an entity's hold. An edge stays held while its other end is."""
+        return erasure.set_hold(self._writer, fold_key(entity), reason, held=False)
+
+    def audit(self) -> pl.DataFrame:
+        """Each erasure, hold and release: `time, action, identity, reason, count, digest`."""
+        return self._store.read(lambda manifest: audit.trail(self._store, manifest))
+
+    def verify(self, receipt: Receipt | dict[str, Any]) -> bool:
+        """Whether a receipt is unaltered and records an erasure in this graph's audit trail."""
+        return audit.verify(self.audit(), receipt)
+
+    def check(self) -> int:
+        """Check every stored file and recompute every content address. Returns the row count.
+
+        >>> staff.check()
+        5
+        """
+        return check(self._store)
 
 
 def _identity(given: str | None) -> str:

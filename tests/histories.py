@@ -119,3 +119,14 @@ def points(rows):
 
 def utc(*parts):
     return datetime(*parts, tzinfo=UTC)
+
+
+def add(graph, *rows, edge=False, source="s", **options):
+    """Add `(entity, relation, value, at[, until[, confidence]])` tuples as one batch."""
+    names = ("entity", "relation", "value", "at", "until", "confidence")
+    dicts = [dict(zip(names, row, strict=False)) for row in rows]
+    return graph.add(dicts, edge=edge, source=source, **options)
+
+
+def held(graph, entity, relation, as_of=None, as_known=None):
+    return graph.at(as_of, as_known).resolve(entity, relation).values

@@ -28,7 +28,7 @@ def load(facts: pl.DataFrame, clock: str = "wire") -> tuple[Graph, pl.DataFrame]
             graph = Graph.replay(facts)
             report = graph.replayed
         elif clock == "replay":
-            graph = Graph.replay(_written_at_start(facts), source=_SOURCE, edge=True)
+            graph = Graph.replay(facts.with_columns(wrote="at"), source=_SOURCE, edge=True)
             report = graph.replayed
         else:
             graph = Graph()
@@ -38,12 +38,3 @@ def load(facts: pl.DataFrame, clock: str = "wire") -> tuple[Graph, pl.DataFrame]
     graph.ask({"op": "first", "entity": EVENT_VALUE, "relation": EVENT_RELATION})
     reasons = report.refused.select("row", "reason")
     return graph, reasons.hstack(facts[reasons["row"]])
-
-
-def _written_at_start(facts: pl.DataFrame) -> pl.DataFrame:
-    at, through = pl.col("at"), pl.col("through")
-    # A line that ends the year before it starts has `until == at`. Replay would admit it as a
-    # withdrawal, so it is made as plainly inverted as the others.
-    return facts.with_columns(
-        wrote=at, through=pl.when(through == at - 1).then(through - 1).otherwise(through)
-    )

@@ -13,7 +13,7 @@ NODE_BITS = 32
 
 def pair_key(node: pl.Expr, relation: pl.Expr | int = 0) -> pl.Expr:
     """One sortable integer for a node's code and a relation's."""
-    return (node.cast(pl.Int64) * 2**NODE_BITS + relation).alias("key")
+    return (node.cast(pl.Int64) * (1 << NODE_BITS) + relation).alias("key")
 
 
 def frozen(column: pl.Series) -> Array:

@@ -14,14 +14,18 @@ def kernel(function: F) -> F:
     Its caller owns every array, so Numba's reference counting is left out. That would cost two
     atomic operations for each array at each step, several times the work itself.
     """
-    return cast(F, numba.njit(cache=True, nogil=True, _nrt=False)(function))
+    return _compiled(function, cache=True, _nrt=False)
 
 
 def inlined(function: F) -> F:
     """Compile a step of a kernel into each kernel that calls it."""
-    return cast(F, numba.njit(nogil=True, forceinline=True, _nrt=False)(function))
+    return _compiled(function, forceinline=True, _nrt=False)
 
 
 def allocating(function: F) -> F:
     """Compile a function that makes arrays of its own."""
-    return cast(F, numba.njit(cache=True, nogil=True, _nrt=True)(function))
+    return _compiled(function, cache=True, _nrt=True)
+
+
+def _compiled(function: F, **options: Any) -> F:
+    return cast(F, numba.njit(nogil=True, **options)(function))

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from tagkit.index.scan import Windows
 
 Direction = Literal["out", "in"]
-DIRECTIONS = ("out", "in")
+DIRECTIONS: tuple[Direction, ...] = ("out", "in")
 _NO_CODE = 2**32
 
 

@@ -24,9 +24,9 @@ def tidy(rows: pl.DataFrame) -> pl.DataFrame:
         fold(rows["relation"]),
         values,
         pl.col("evidence").fill_null(""),
-        at=_whole_seconds(pl.col("at")),
-        until=_whole_seconds(pl.col("until")),
-        seen=_whole_seconds(pl.coalesce("seen", "at")),
+        at=whole_seconds(pl.col("at")),
+        until=whole_seconds(pl.col("until")),
+        seen=whole_seconds(pl.coalesce("seen", "at")),
     )
 
 
@@ -75,7 +75,7 @@ def addressed(rows: pl.DataFrame) -> pl.DataFrame:
     return rows.with_columns(ids.to_series(), confidence=rounded)
 
 
-def _whole_seconds(instant: pl.Expr) -> pl.Expr:
+def whole_seconds(instant: pl.Expr) -> pl.Expr:
     return (instant.to_physical() // SECOND * SECOND).cast(INSTANT)
 
 

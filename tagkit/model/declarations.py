@@ -33,6 +33,12 @@ def lasting(timeline: pl.DataFrame) -> pl.DataFrame:
     return timeline.filter(pl.col("valid_to").is_null())
 
 
+def known_at(instant: pl.Expr) -> pl.Expr:
+    """Whether a row of a timeline is part of the account as known at an instant."""
+    since, until = pl.col("known_from").to_physical(), pl.col("known_to").to_physical()
+    return (since <= instant.to_physical()) & (until.fill_null(OPEN) > instant.to_physical())
+
+
 def declared(timeline: pl.DataFrame) -> pl.DataFrame:
     """Each declaration in a timeline: `relation, kind, value, known_from, known_to`."""
     return (

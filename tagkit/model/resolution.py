@@ -40,14 +40,14 @@ def is_current(as_known: int) -> pl.Expr:
     return (knowable <= as_known) & (pl.col("replaced") > as_known)
 
 
-def holds_one(as_known: int) -> pl.Expr:
-    """Whether a pair holds one value, given its declared `one` (or null) and its `first_edge`."""
-    return _one_valued_until() > as_known
-
-
-def first_edge(*pair: str) -> pl.Expr:
-    """When the first edge row of each row's pair becomes knowable."""
-    return pl.when("edge").then(knowable).otherwise(OPEN).min().over(*pair).alias("first_edge")
+def with_holds_one(rows: pl.DataFrame, cardinalities: pl.DataFrame, as_known: int) -> pl.DataFrame:
+    """Add `holds_one` to the rows of whole pairs: whether each one's pair holds one value."""
+    declared = cardinalities.filter(pl.col("one_from") <= as_known, pl.col("one_to") > as_known)
+    return (
+        rows.with_columns(_first_edge(*PAIR))
+        .join(declared.select("relation", "one"), "relation", "left", maintain_order="left")
+        .with_columns(holds_one=_one_valued_until() > as_known)
+    )
 
 
 def replaced(rows: pl.DataFrame) -> pl.Series:
@@ -75,7 +75,7 @@ def rectangles(rows: pl.DataFrame, cardinalities: pl.DataFrame) -> pl.DataFrame:
         cardinalities: `relation, one, one_from, one_to`, which covers the whole known axis for
             each relation in it; `one` is null while nothing is declared.
     """
-    lives = _lives(rows.with_columns(pair=_first_row_of(*PAIR)).with_columns(first_edge("pair")))
+    lives = _lives(rows.with_columns(pair=_first_row_of(*PAIR)).with_columns(_first_edge("pair")))
     enders = _enders(lives.filter(pl.col("pair") == pl.col("pair").shift(-1)), cardinalities)
     pieces = nearest_enders(lives.filter(~is_retraction), enders).sort("row", "known_from")
     spans = pieces.select(
@@ -140,6 +140,11 @@ def _lives(rows: pl.DataFrame) -> pl.DataFrame:
     """A row counts from when it is knowable until it is replaced; a withdrawal never does."""
     numbered = rows.with_row_index("row").rename({"knowable": "known_from", "replaced": "known_to"})
     return numbered.filter(~is_withdrawal)
+
+
+def _first_edge(*pair: str) -> pl.Expr:
+    """When the first edge row of each row's pair becomes knowable."""
+    return pl.when("edge").then(knowable).otherwise(OPEN).min().over(*pair).alias("first_edge")
 
 
 def _one_valued_until() -> pl.Expr:

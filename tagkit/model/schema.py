@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from tagkit.model.declarations import DOMAIN, RANGE, TYPE, is_declaration, lasting
+from tagkit.model.declarations import DOMAIN, RANGE, TYPE, is_declaration, known_at, lasting
 
 
 def constrained(rows: pl.DataFrame, declarations: pl.DataFrame) -> pl.DataFrame:
@@ -16,7 +16,7 @@ def constrained(rows: pl.DataFrame, declarations: pl.DataFrame) -> pl.DataFrame:
         rows.filter(~exempt)
         .select("row", "entity", "relation", "value", "edge", "knowable")
         .join(rules, on="relation")
-        .filter(_known_then())
+        .filter(known_at(pl.col("knowable")))
         .with_columns(
             typed=pl.when(pl.col("kind") == DOMAIN).then("entity").when("edge").then("value")
         )
@@ -31,7 +31,7 @@ def violations(demands: pl.DataFrame, types: pl.DataFrame) -> pl.DataFrame:
         demands.select("typed", "knowable")
         .unique()
         .join(held.select("known_from", "known_to", typed="entity", found="value"), on="typed")
-        .filter(_known_then())
+        .filter(known_at(pl.col("knowable")))
         .group_by("typed", "knowable")
         .agg(pl.col("found").unique().sort())
     )
@@ -50,8 +50,3 @@ def violations(demands: pl.DataFrame, types: pl.DataFrame) -> pl.DataFrame:
         .unique("row", keep="first", maintain_order=True)
         .select("row", rule=rule, reason=pl.format("{}, but {}", rule, what_it_is))
     )
-
-
-def _known_then() -> pl.Expr:
-    knowable = pl.col("knowable")
-    return (pl.col("known_from") <= knowable) & (pl.col("known_to") > knowable).fill_null(True)

@@ -79,12 +79,12 @@ class Handle(structref.StructRefProxy):
     """A `Network` held on Numba's side: passing its sixty arrays would take longer than a walk."""
 
 
-structref.define_proxy(Handle, _HandleType, ["network", "weights", "visited"])
+structref.define_proxy(Handle, _HandleType, ["network", "weights", "visited"])  # type: ignore[no-untyped-call]
 
 
 @allocating
 def handle(network: Network, weights: Array, visited: Array) -> Any:
-    return Handle(network, weights, visited)
+    return Handle(network, weights, visited)  # type: ignore[no-untyped-call]
 
 
 @inlined

@@ -99,7 +99,7 @@ class Walker:
 
     def _handle(self, relations: Relations, decay: Decay) -> Any:
         """The network with each relation's weight, and this thread's own visited set."""
-        handles = self._threads.__dict__
+        handles: dict[Any, Any] = vars(self._threads)
         key = None if relations is None else tuple(relation_codes(self.index, relations)), decay
         if (held := handles.get(key)) is None:
             if len(handles) > _HANDLES_KEPT:

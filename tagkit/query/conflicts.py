@@ -34,12 +34,5 @@ def conflicts_with(index: Index, rectangles: pl.Series, point: Point) -> pl.Data
 def pair_rows(index: Index, pairs: pl.DataFrame, as_known: int) -> pl.DataFrame:
     """The coded rows of some pairs in rank order, with `row` and whether the pair `holds_one`."""
     rows = index.rows_of(pairs)
-    declared = index.cardinalities.filter(
-        pl.col("one_from") <= as_known, pl.col("one_to") > as_known
-    )
-    return (
-        index.rows.select(*PAIR, "value", "edge", "at", "until", "knowable", "replaced")[rows]
-        .with_columns(rows, resolution.first_edge(*PAIR))
-        .join(declared.select("relation", "one"), "relation", "left", maintain_order="left")
-        .with_columns(holds_one=resolution.holds_one(as_known))
-    )
+    coded = index.rows.select(*PAIR, "value", "edge", "at", "until", "knowable", "replaced")[rows]
+    return resolution.with_holds_one(coded.with_columns(rows), index.cardinalities, as_known)

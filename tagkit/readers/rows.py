@@ -183,6 +183,9 @@ def _date_columns(
     for name, column in read.items():
         faults += _unread(cells[name], column, f"{name} is not a date")
     if (through := read.pop("through", None)) is not None:
+        if "at" in read:
+            # A replay would take an end that meets its start for a withdrawal.
+            faults.append(pl.when(through <= read["at"]).then(pl.lit("until is not after at")))
         if "until" in read:
             both = (through.is_not_null() & read["until"].is_not_null()).arg_true()
             if len(both):

@@ -1,12 +1,13 @@
 """An index that covers the start of a log."""
 
 import mmap
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from tagkit.index.index import Index
 
 
-class Base(NamedTuple):
+@dataclass(frozen=True)
+class Base:
     """The rows of a lineage before `next_seq`, in one layer."""
 
     index: Index

@@ -3,6 +3,7 @@
 import mmap
 import os
 from pathlib import Path
+from typing import IO
 
 from xxhash import xxh3_128_hexdigest
 
@@ -24,6 +25,24 @@ def sync_to_disk(path: Path) -> None:
         os.fsync(descriptor)
     finally:
         os.close(descriptor)
+
+
+def lock(file: IO[bytes], *, shared: bool = False, wait: bool = True) -> bool:
+    """Lock a file until it is closed or its process dies, and say whether that worked."""
+    import portalocker
+
+    flags = portalocker.LockFlags.SHARED if shared else portalocker.LockFlags.EXCLUSIVE
+    try:
+        portalocker.lock(file, flags if wait else flags | flags.NON_BLOCKING)
+    except portalocker.AlreadyLocked:
+        return False
+    return True
+
+
+def unlock(file: IO[bytes]) -> None:
+    import portalocker
+
+    portalocker.unlock(file)
 
 
 def mapped(path: Path) -> mmap.mmap:

@@ -10,10 +10,9 @@ from secrets import token_hex
 from typing import IO
 
 import polars as pl
-import portalocker
 
 from tagkit.errors import DamageError, MissingFileError, StorageError
-from tagkit.storage.files import checksum, file_checksum, sync_to_disk, write_durably
+from tagkit.storage.files import checksum, file_checksum, lock, sync_to_disk, unlock, write_durably
 from tagkit.storage.manifest import FILE_NAME, File, Manifest, new_file_name
 from tagkit.storage.memory import Memory
 
@@ -82,14 +81,14 @@ class Folder(Memory):
     @contextmanager
     def write_lock(self) -> Iterator[None]:
         with super().write_lock(), self._open_lock() as file:
-            portalocker.lock(file, portalocker.LockFlags.EXCLUSIVE)
+            lock(file)
             try:
                 # The file may have been replaced since it was mapped, as by a restored backup.
                 self.pulse = memoryview(mmap.mmap(file.fileno(), 8)).cast("q")
                 yield
             finally:
                 # The map shares the lock with `file`, so closing that would not release it.
-                portalocker.unlock(file)
+                unlock(file)
 
     @contextmanager
     def no_writer(self, *, wait: bool) -> Iterator[bool]:
@@ -97,13 +96,8 @@ class Folder(Memory):
             if not alone or not (self.path / LOCK).exists():
                 yield alone
                 return
-            flags = portalocker.LockFlags.SHARED
             with (self.path / LOCK).open("rb") as file:
-                try:
-                    portalocker.lock(file, flags if wait else flags | flags.NON_BLOCKING)
-                except portalocker.AlreadyLocked:
-                    alone = False
-                yield alone
+                yield lock(file, shared=True, wait=wait)
 
     def read_manifest(self) -> Manifest:
         path = self.path / MANIFEST
@@ -137,6 +131,10 @@ class Folder(Memory):
         path = self.path_of(file)
         if path.stat().st_size != file.size or (content and file_checksum(path) != file.checksum):
             raise DamageError(f"{path} is damaged: restore it from a backup")
+
+    def verify_sizes(self, manifest: Manifest) -> None:
+        for file in manifest.files:
+            self.verify(file, content=False)
 
     def scan(self, files: Sequence[File]) -> list[pl.LazyFrame]:
         return [self._scan(file) for file in files]

@@ -160,4 +160,5 @@ class Indexer:
 def _shared(some: Array, others: Array) -> Array:
     """The values in both of two sorted arrays."""
     few, many = sorted((some, others), key=len)
-    return few[many[np.searchsorted(many, few).clip(max=len(many) - 1)] == few]
+    shared: Array = few[many[np.searchsorted(many, few).clip(max=len(many) - 1)] == few]
+    return shared

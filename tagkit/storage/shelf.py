@@ -8,14 +8,12 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import polars as pl
-import portalocker
-import pyarrow as pa
 
 from tagkit.index.build import Keep, in_memory
 from tagkit.index.index import Index
 from tagkit.index.layer import Layer
 from tagkit.storage.base import Base
-from tagkit.storage.files import CHECKED_ON_OPEN, file_checksum, mapped, sync_to_disk
+from tagkit.storage.files import CHECKED_ON_OPEN, file_checksum, lock, mapped, sync_to_disk
 from tagkit.storage.folder import DERIVED, Folder
 from tagkit.storage.manifest import Manifest
 
@@ -60,12 +58,12 @@ def _turn_to_build(folder: Folder, manifest: Manifest) -> Iterator[Path | None]:
     """Wait for any other builder, whose result may serve. None where nothing can be written."""
     try:
         derived = folder.derived_folder(manifest.lineage)
-        lock = (derived / "build.lock").open("ab")
+        turn = (derived / "build.lock").open("ab")
     except OSError:
         yield None
         return
-    with lock:
-        portalocker.lock(lock, portalocker.LockFlags.EXCLUSIVE)
+    with turn:
+        lock(turn)
         yield derived / f"{PREFIX}{manifest.next_seq:019}"
 
 
@@ -79,6 +77,8 @@ class _Shelf:
         shutil.rmtree(place, ignore_errors=True)
 
     def keep(self, name: str, table: pl.DataFrame) -> pl.DataFrame:
+        import pyarrow as pa
+
         if not self._whole:
             return table
         path, arrow = (
@@ -129,6 +129,8 @@ def _intact_tables(place: Path) -> list[Path]:
 
 
 def _read(path: Path, maps: list[mmap.mmap]) -> pl.DataFrame:
+    import pyarrow as pa
+
     maps.append(mapped(path))
     table = pa.ipc.open_file(pa.py_buffer(maps[-1])).read_all()
     return pl.DataFrame([pl.Series(name, table[name]) for name in table.column_names])

@@ -41,9 +41,7 @@ class Store:
             raise InputError(f"path must name a folder, got {path!r}")
         with explained(f"cannot open {path}"):
             store = cls(folder := Folder(Path(path).expanduser().resolve(), create=create))
-            store.read(
-                lambda manifest: [folder.verify(file, content=False) for file in manifest.files]
-            )
+            store.read(folder.verify_sizes)
         return store
 
     def is_same_as(self, other: "Store") -> bool:

@@ -41,7 +41,7 @@ class Transaction:
         self.manifest = replace(
             manifest,
             first_wrote=wrote[0] if manifest.first_wrote is None else manifest.first_wrote,
-            last_wrote=wrote[-1],
+            last_wrote=max(wrote[-1], self.store.last_wrote),
             next_seq=manifest.next_seq + rows.height,
             segments=self._compacted(segments),
         )
@@ -64,18 +64,19 @@ class Transaction:
         return Segment(self.store.medium.write(rows), rows.height, rows["seq"][-1] + 1, declares)
 
     def _compacted(self, segments: tuple[Segment, ...]) -> tuple[Segment, ...]:
-        """Merge the last segments while enough of them are no larger in class than the last."""
+        """Merge the last segments for as long as enough of them are alike in size."""
         while True:
-            top = _size_class(segments[-1])
-            run = list(takewhile(lambda one, top=top: _size_class(one) <= top, segments[::-1]))
+            run = _last_run(segments)
             if len(run) < MERGED_AT or sum(one.rows for one in run) > SEGMENT_ROWS:
                 return segments
-            rows = self.store.scan(run[::-1]).collect(engine="in-memory").rechunk()
+            rows = self.store.scan(run).collect(engine="in-memory").rechunk()
             segments = (*segments[: -len(run)], self._segment(rows))
 
 
-def _size_class(segment: Segment) -> int:
-    return int(log(segment.rows + 0.5, MERGED_AT))
+def _last_run(segments: tuple[Segment, ...]) -> tuple[Segment, ...]:
+    """The last segments that are of no greater order of size than the very last."""
+    orders = [int(log(segment.rows + 0.5, MERGED_AT)) for segment in reversed(segments)]
+    return segments[-len(list(takewhile(orders[0].__ge__, orders))) :]
 
 
 @contextmanager

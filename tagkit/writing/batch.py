@@ -1,15 +1,13 @@
 """Rows on their way into a graph, and the refusals among them."""
 
 from dataclasses import dataclass, field
-from datetime import UTC, datetime, timedelta
 
 import polars as pl
 
 from tagkit.errors import RefusedError, warn
 from tagkit.model.admission import addressed, refusal, tidy
-from tagkit.writing.report import Report
+from tagkit.writing.report import Report, as_datetime
 
-_UNIX_ZERO = datetime(1970, 1, 1, tzinfo=UTC)
 _REASONS_SHOWN = 20
 _NO_REFUSALS = pl.DataFrame(schema={"row": pl.UInt32, "rule": pl.String, "reason": pl.String})
 
@@ -61,12 +59,13 @@ class Batch:
         if self.refusals.height and (self.strict or self.refusals.height == self.given.height):
             raise RefusedError(f"nothing was recorded: {self._summary()}", self._refused())
 
-    def report(self, recorded: int, wrote: int) -> Report:
+    def report(self, wrote: int, removed: int = 0) -> Report:
         """The outcome, after one warning if rows were refused."""
         if self.refusals.height:
             warn(f"{self._summary()}. The report's .refused lists them.")
-        instant = _UNIX_ZERO + timedelta(microseconds=wrote)
-        return Report(recorded, self.duplicates, self._refused(), instant)
+        return Report(
+            self.rows.height, self.duplicates, self._refused(), as_datetime(wrote), removed
+        )
 
     def _refused(self) -> pl.DataFrame:
         clashes = {name: f"{name}_input" for name in ("row", "reason") if name in self.given}

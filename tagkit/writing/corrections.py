@@ -135,6 +135,8 @@ class _Pair:
         return standing
 
     def row(self, **cells: object) -> pl.DataFrame:
+        if not isinstance(cells["source"], str):
+            raise InputError(f"source must be text, got {cells['source']!r}")
         return pl.DataFrame([self._key | cells], schema=FILED)
 
 

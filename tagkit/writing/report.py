@@ -1,7 +1,7 @@
 """What became of a batch."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 
 import polars as pl
 
@@ -15,15 +15,23 @@ class Report:
         duplicates: how many were stored already.
         refused: the rows that were not admitted: `row` (from 0), `reason`, then the input.
         wrote: the batch's instant. Pass it as `as_known` to see the graph just after it.
+        removed: how many statements a sync withdrew or ended, as their source had dropped them.
     """
 
     recorded: int
     duplicates: int
     refused: pl.DataFrame
     wrote: datetime
+    removed: int = 0
 
     def __repr__(self) -> str:
+        removed = f", removed={self.removed:,}" if self.removed else ""
         return (
             f"Report(recorded={self.recorded:,}, duplicates={self.duplicates:,},"
-            f" refused={self.refused.height:,})"
+            f" refused={self.refused.height:,}{removed})"
         )
+
+
+def as_datetime(wrote: int) -> datetime:
+    """An instant of the system clock, which is never too early for `datetime`."""
+    return datetime(1970, 1, 1, tzinfo=UTC) + timedelta(microseconds=wrote)

@@ -31,7 +31,7 @@ class Writer:
             raise InputError("nothing was recorded: the data has no rows")
         batch = self.admit(data, strict=strict, retractions=retractions)
         with writing(self.store) as change:
-            batch.rows = _stamped(batch.rows, change.wrote)
+            batch.rows = stamped(batch.rows, change.wrote)
             replaced = self._drop_duplicates(batch, change.manifest)
             self.check_schema(batch, change)
             change.append(batch.rows)
@@ -40,14 +40,14 @@ class Writer:
                 f"{replaced:,} duplicate(s) repeat a version that has since been replaced, and"
                 " restore nothing. To go back to it, use sync, or add it with new evidence."
             )
-        return batch.report(batch.rows.height, change.wrote)
+        return batch.report(change.wrote)
 
     def revise(self, versions: Callable[[Transaction], pl.DataFrame]) -> Report:
         """Record the corrections that `versions` works out from the store, under its lock."""
         with writing(self.store) as change:
             rows = self.corrections(versions(change), change)
             change.append(rows.rows)
-        return rows.report(rows.rows.height, change.wrote)
+        return rows.report(change.wrote)
 
     def admit(self, data: Input, *, strict: bool, retractions: bool) -> Batch:
         """The admissible rows of users' input, before the store is consulted."""
@@ -69,14 +69,14 @@ class Writer:
             rows, filed, clock=pl.lit(change.wrote), strict=True, retractions=True, withdrawals=True
         )
         batch.require_admission()
-        batch.rows = _stamped(batch.rows, change.wrote)
+        batch.rows = stamped(batch.rows, change.wrote)
         self._drop_duplicates(batch, change.manifest)
         return batch
 
     def check_schema(self, batch: Batch, change: Transaction) -> None:
         """Refuse the rows that a domain or a range forbids, as known with this batch."""
         manifest = change.manifest
-        rows = _stamped(batch.rows, change.wrote).with_columns(seq=pl.lit(0, pl.Int64))
+        rows = stamped(batch.rows, change.wrote).with_columns(seq=pl.lit(0, pl.Int64))
         declaring = rows.filter(is_declaration()).select(ASSERTION.names())
         declarations = self.indexer.declarations(manifest)
         if declaring.height:
@@ -142,10 +142,10 @@ def replay(
                 f"replay builds a new graph, and {change.store.medium.path} holds one already"
             )
         change.append(batch.rows.with_columns(knowable=pl.max_horizontal("seen", "wrote")))
-    return change.store, batch.report(batch.rows.height, now)
+    return change.store, batch.report(now)
 
 
-def _stamped(rows: pl.DataFrame, wrote: int) -> pl.DataFrame:
+def stamped(rows: pl.DataFrame, wrote: int) -> pl.DataFrame:
     instant = pl.lit(wrote).cast(INSTANT)
     return rows.with_columns(wrote=instant, knowable=pl.max_horizontal("seen", instant), hold=False)
 

@@ -1,0 +1,99 @@
+"""DuckDB over a graph's tables, which stream to it from the index a slice at a time."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
+
+import polars as pl
+
+from tagkit.errors import InputError
+from tagkit.index.index import Index
+from tagkit.model.columns import FACT
+from tagkit.query.export import slices
+from tagkit.storage.indexer import Indexer
+
+Parameters = Sequence[Any] | Mapping[str, Any] | None
+
+# An instant is spelled as elsewhere in tagkit: a year or a month means its first moment.
+_MACROS = """
+SET TimeZone = 'UTC';
+CREATE MACRO instant(given) AS CASE
+    WHEN given IS NULL OR given::VARCHAR = 'now' THEN make_timestamptz({now})
+    WHEN regexp_full_match(given::VARCHAR, '-?[0-9]{{1,4}}')
+        THEN make_date(given::VARCHAR::INTEGER, 1, 1)::TIMESTAMPTZ
+    WHEN regexp_full_match(given::VARCHAR, '-?[0-9]{{4}}-[0-9]{{2}}')
+        THEN (given::VARCHAR || '-01')::TIMESTAMPTZ
+    ELSE given::VARCHAR::TIMESTAMPTZ END;
+CREATE MACRO facts(as_of := NULL, as_known := NULL) AS TABLE
+    SELECT {columns} FROM timeline
+    WHERE valid_from <= instant(as_of) AND (valid_to IS NULL OR instant(as_of) < valid_to)
+    AND known_from <= instant(as_known) AND (known_to IS NULL OR instant(as_known) < known_to);
+"""
+_QUOTED = re.compile(r"'[^']*'|\"[^\"]*\"|--.*")
+_BARE_KEYWORD = re.compile(r"(?<!\.)\bat\b(?! +time +zone)|(?<!\.)\bby\b", re.IGNORECASE)
+_CLAUSE = re.compile(r"\b(group|order|partition|union(\s+all)?)\s+by\b", re.IGNORECASE)
+
+
+class _Stream:
+    """A table that can be read any number of times, and is never in memory as a whole."""
+
+    def __init__(self, empty: pl.DataFrame, parts: Callable[[], Iterator[pl.DataFrame]]) -> None:
+        self._empty, self._parts = empty, parts
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        import pyarrow as pa
+
+        def arrow(part: pl.DataFrame) -> Any:
+            return part.to_arrow(compat_level=pl.CompatLevel.newest())
+
+        def batches() -> Iterator[Any]:
+            for part in self._parts():
+                yield from arrow(part).to_batches()
+
+        reader = pa.RecordBatchReader.from_batches(arrow(self._empty).schema, batches())
+        return reader.__arrow_c_stream__(requested_schema)
+
+
+def sql(
+    indexer: Indexer, query: str, parameters: Parameters, frames: Mapping[str, pl.DataFrame]
+) -> pl.DataFrame:
+    """Run a query over `assertions`, `timeline`, `facts(as_of, as_known)` and the given frames."""
+    import duckdb
+
+    now, index = indexer.store.now(), indexer.index()
+    tables = _tables(indexer, index)
+    if taken := {name.lower() for name in frames} & tables.keys():
+        raise InputError(f"{taken.pop()!r} is one of the graph's own tables: pick another name")
+    # Nothing is downloaded, and a misspelt table is not looked for among Python's variables.
+    settings = {"autoinstall_known_extensions": False, "python_enable_replacements": False}
+    with duckdb.connect(config={**settings}) as database:
+        for name, table in {**tables, **frames}.items():
+            database.register(name, table)
+        database.execute(_MACROS.format(now=now, columns=", ".join(f'"{name}"' for name in FACT)))
+        try:
+            result = database.sql(query, params=parameters)
+            # A statement such as COPY has no result.
+            return pl.DataFrame(None if result is None else result.pl())
+        except duckdb.Error as error:
+            raise InputError(f"{error}{_hint(query, error)}") from None
+
+
+def _tables(indexer: Indexer, index: Index) -> dict[str, object]:
+    none = pl.Series(dtype=pl.UInt32)
+    every_row = pl.col("entity").is_not_null()
+    return {
+        "assertions": _Stream(
+            index.assertions(none),
+            lambda: slices(indexer, index.rows_where(every_row), index.assertions),
+        ),
+        "timeline": _Stream(
+            index.timeline(none), lambda: slices(indexer, index.all_rectangles(), index.timeline)
+        ),
+    }
+
+
+def _hint(query: str, error: Exception) -> str:
+    bare = _BARE_KEYWORD.search(_CLAUSE.sub("", _QUOTED.sub("", query)))
+    if bare and "Parser Error" in str(error):
+        return '\nat and by are SQL keywords: quote these columns, as "at" and "by"'
+    return ""

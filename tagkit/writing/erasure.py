@@ -1,0 +1,65 @@
+"""Removing an entity from a graph's whole history, and the holds that forbid it."""
+
+import unicodedata
+from dataclasses import replace
+
+import polars as pl
+
+from tagkit.errors import HoldError, NotFoundError
+from tagkit.model.holds import names
+from tagkit.storage.transaction import Transaction, writing
+from tagkit.writing import audit
+from tagkit.writing.audit import Receipt
+from tagkit.writing.report import as_datetime
+from tagkit.writing.stand_ins import stand_ins
+from tagkit.writing.writer import Writer
+
+
+def erase(writer: Writer, entity: str, reason: str) -> Receipt:
+    """Remove every row that names an entity, with the audit entry in the same commit."""
+    audit.require_reason(reason, entity)
+    with writing(writer.store) as change:
+        rows = _rows_naming(change, entity)
+        if held := rows["hold"].sum():
+            raise HoldError(
+                f"nothing was erased: {held:,} of the entity's {rows.height:,} rows are on hold."
+                " Release it, and any held entity that it shares an edge with."
+            )
+        retractions = stand_ins(writer, change, entity, rows)
+        change.rewrite(names(entity), lambda segment: segment.filter(~names(entity)))
+        log = writer.store.scan(change.manifest.segments)
+        mentions = log.select(_mentions(entity).sum()).collect().item()
+        change.append(retractions)
+        digest = audit.record(change, "erase", writer.identity, reason, rows["id"])
+    sources, time = rows["source"].unique().sort().to_list(), as_datetime(change.wrote)
+    return Receipt(rows["id"].to_list(), digest, time, writer.identity, reason, sources, mentions)
+
+
+def set_hold(writer: Writer, entity: str, reason: str, *, held: bool) -> int:
+    """Put an entity's rows on hold, those to come too, or release them. Returns their number."""
+    audit.require_reason(reason, entity)
+    with writing(writer.store) as change:
+        rows = _rows_naming(change, entity)
+        others = set(change.manifest.holds) - {entity}
+        holds = tuple(sorted(others | {entity} if held else others))
+        # An edge stays on hold for as long as either of its ends is.
+        hold = pl.when(names(entity)).then(names(*holds)).otherwise("hold").alias("hold")
+        change.rewrite(hold != pl.col("hold"), lambda segment: segment.with_columns(hold))
+        change.manifest = replace(change.manifest, holds=holds)
+        audit.record(change, "hold" if held else "release", writer.identity, reason, rows["id"])
+    return rows.height
+
+
+def _rows_naming(change: Transaction, entity: str) -> pl.DataFrame:
+    rows = change.store.scan(change.manifest.segments).filter(names(entity)).collect()
+    if rows.is_empty():
+        raise NotFoundError(f"no row names the entity {entity!r}")
+    return rows.sort("id")
+
+
+def _mentions(entity: str) -> pl.Expr:
+    """Whether a row spells a key, as a whole word, where it names no entity."""
+    forms = {pl.escape_regex(unicodedata.normalize(form, entity)) for form in ("NFC", "NFD")}
+    word = rf"\b{{start-half}}(?:{'|'.join(sorted(forms))})\b{{end-half}}"
+    in_property = ~pl.col("edge") & pl.col("value").str.contains(word)
+    return in_property | pl.any_horizontal(pl.col("source", "evidence").str.contains(word))

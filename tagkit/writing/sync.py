@@ -1,0 +1,179 @@
+"""Taking a batch as a source's whole account, and recording only how that account has changed."""
+
+from typing import Literal
+
+import polars as pl
+
+from tagkit.errors import InputError, require_choice
+from tagkit.model import resolution
+from tagkit.model.address import millionths
+from tagkit.model.admission import EVIDENCE_BYTES, addressed, whole_seconds
+from tagkit.model.columns import INSTANT, PAIR, STATEMENT
+from tagkit.model.declarations import cardinality_spans
+from tagkit.readers import Input, read
+from tagkit.readers.pages import Pages
+from tagkit.storage.transaction import Transaction, writing
+from tagkit.writing.batch import Batch
+from tagkit.writing.corrections import FILED
+from tagkit.writing.report import Report
+from tagkit.writing.writer import Writer, stamped
+
+Missing = Literal["withdraw", "end", "keep"]
+_CLAIM = ("source", *STATEMENT)
+_MOMENT = ("source", *PAIR, "at")
+
+at, until, knowable = pl.col("at"), pl.col("until"), pl.col("knowable")
+_stands = until.ne_missing(at)
+
+
+def sync(
+    writer: Writer, data: Input, source: str, missing: Missing, ended: int | None, retractions: bool
+) -> Report:
+    """Record how a source's extract differs from its last one."""
+    require_choice("missing", missing, ("withdraw", "end", "keep"))
+    if not isinstance(source, str) or not source.strip():
+        raise InputError(f"source must name whose account this is; got {source!r}")
+    if ended is not None and missing != "end":
+        raise InputError("ended= dates what missing='end' ends; pass both or neither")
+    if data.given.width == 0:
+        raise InputError("the data is blank; to say that a source lists nothing, keep its columns")
+    if strangers := data.rows.filter(pl.col("source") != source)["source"].head(1).to_list():
+        raise InputError(
+            f"sync takes the account of {source!r}, but the data names the source {strangers[0]!r}:"
+            " sync each source on its own, or pass ignore='source'"
+        )
+    batch = writer.admit(data, strict=True, retractions=retractions)
+    with writing(writer.store) as change:
+        ends = pl.select(
+            source=pl.lit(source), end=pl.lit(change.wrote if ended is None else ended)
+        )
+        removed = _Accounts(writer, change, ends).settle(batch, missing)
+    return batch.report(change.wrote, removed)
+
+
+def ingest(writer: Writer, pages: Pages, *, strict: bool) -> Report:
+    """Sync each page as a source of its own. A field keeps the date on which it first appeared."""
+    batch = writer.admit(read(pages.rows), strict=strict, retractions=False)
+    with writing(writer.store) as change:
+        accounts = _Accounts(writer, change, pages.pages.select("source", end=at))
+        field = ("source", *PAIR, "value", "edge")
+        since = accounts.said.filter(until.is_null()).group_by(field).agg(since=at.max())
+        dated = batch.rows.join(since, field, "left", maintain_order="left")
+        batch.rows = addressed(
+            dated.with_columns(at=pl.coalesce("since", at)).with_columns(seen=at)
+        )
+        batch.keep_only(pl.struct(_CLAIM).is_first_distinct())
+        removed = accounts.settle(batch, "end")
+    return batch.report(change.wrote, removed)
+
+
+class _Accounts:
+    """What some sources have said so far: each one's own latest versions of its statements."""
+
+    def __init__(self, writer: Writer, change: Transaction, ends: pl.DataFrame) -> None:
+        self._writer, self._change = writer, change
+        self._ends = ends.with_columns(end=whole_seconds(pl.col("end")))
+        self._is_theirs = pl.col("source").is_in(ends["source"].implode())
+        log = writer.store.scan(change.manifest.segments)
+        self.said = _latest(log.filter(self._is_theirs).collect(), *_CLAIM)
+
+    def settle(self, batch: Batch, missing: Missing) -> int:
+        """Append what has changed, and count the statements that were withdrawn or ended."""
+        writer, change = self._writer, self._change
+        batch.keep_only(pl.col("id").is_first_distinct())
+        listed = batch.rows
+        unlisted = self.said.filter(_stands).join(listed, _CLAIM, "anti")
+        differing = _differing(listed, self.said)
+        pairs = pl.concat([differing.select(PAIR), unlisted.select(PAIR)])
+        stored = writer.indexer.rows_of(change.manifest, pairs)
+        # In a one-valued pair, another value for the same start corrects what was said before.
+        swapped = unlisted.join(listed, _MOMENT, "semi").join(
+            self._one_valued(stored), PAIR, "semi"
+        )
+        if missing == "keep":
+            differing = pl.concat([differing, self._outranked(listed, swapped)])
+        batch.keep_only(pl.col("row").is_in(differing["row"].implode()))
+        batch.rows = _cited_if_stored(batch.rows, stored)
+        writer.check_schema(batch, change)
+        dropped = self._dropped(
+            unlisted.clear() if missing == "keep" else unlisted, swapped, stored, missing
+        )
+        made = writer.corrections(dropped, change).rows
+        batch.rows = pl.concat([stamped(batch.rows, change.wrote), made], how="diagonal")
+        change.append(batch.rows)
+        return dropped.filter(self._is_theirs).n_unique(STATEMENT)
+
+    def _one_valued(self, stored: pl.DataFrame) -> pl.DataFrame:
+        now = self._change.wrote
+        declared = cardinality_spans(self._writer.indexer.declarations(self._change.manifest))
+        rows = stored.select(*PAIR, "edge", knowable.to_physical())
+        return resolution.with_holds_one(rows, declared, now).filter("holds_one")
+
+    def _outranked(self, listed: pl.DataFrame, swapped: pl.DataFrame) -> pl.DataFrame:
+        """Listed rows that the source itself has since overruled, and so now changes back."""
+        overruled = self.said.join(swapped.select(*_MOMENT, later=knowable), _MOMENT)
+        return listed.join(overruled.filter(pl.col("later") >= knowable), _CLAIM, "semi")
+
+    def _dropped(
+        self, unlisted: pl.DataFrame, swapped: pl.DataFrame, stored: pl.DataFrame, missing: Missing
+    ) -> pl.DataFrame:
+        """The versions that withdraw or end what the sources no longer list."""
+        stored = stored.join(unlisted, STATEMENT, "semi")
+        # Another source's own word stands: it is restated beside this one's withdrawal.
+        others = stored.filter(~self._is_theirs)
+        own_word = others.filter(~pl.col("evidence").is_in(stored["id"].implode()))
+        upheld = _latest(others, *_CLAIM).filter(_stands).join(own_word, _CLAIM, "semi")
+        restated = _latest(others.join(upheld, STATEMENT, "semi"), *STATEMENT)
+        if missing == "end":
+            withdrawn = pl.concat([swapped.select(STATEMENT), upheld.select(STATEMENT)])
+            ending = unlisted.join(withdrawn, STATEMENT, "anti").join(self._ends, "source")
+            ending = ending.filter((until > pl.col("end")).fill_null(True))
+            unlisted = unlisted.join(withdrawn, STATEMENT, "semi")
+        else:
+            ending = unlisted.clear().with_columns(end=pl.lit(None, INSTANT))
+        # A correction that ended it sooner is not undone.
+        last_end = pl.when(~until.has_nulls()).then(until.max())
+        current = (
+            _latest(stored, *STATEMENT)
+            .group_by(STATEMENT)
+            .agg(cited=pl.min("id"), corrected_end=last_end)
+        )
+        versions = pl.concat(
+            [
+                unlisted.with_columns(until=at).join(current, STATEMENT),
+                restated.join(current, STATEMENT),
+                ending.join(current, STATEMENT)
+                .with_columns(
+                    until=pl.max_horizontal(at, pl.min_horizontal("end", "corrected_end"))
+                )
+                .drop("end"),
+            ]
+        )
+        return versions.with_columns(evidence="cited").sort("seq").select(FILED.names())
+
+
+def _latest(rows: pl.DataFrame, *keys: str) -> pl.DataFrame:
+    return rows.filter(knowable == knowable.max().over(keys))
+
+
+def _differing(listed: pl.DataFrame, said: pl.DataFrame) -> pl.DataFrame:
+    """The listed rows of the statements whose ends or confidences are not those said before."""
+    now, before = (rows.select(*_CLAIM, "until", millionths()) for rows in (listed, said))
+    unmatched = [
+        one.join(other, now.columns, "anti", nulls_equal=True)
+        for one, other in ((now, before), (before, now))
+    ]
+    return listed.join(pl.concat(unmatched), _CLAIM, "semi")
+
+
+def _cited_if_stored(rows: pl.DataFrame, stored: pl.DataFrame) -> pl.DataFrame:
+    """A row that goes back to an earlier version cites the current one, to be no duplicate."""
+    repeats = pl.col("id").is_in(stored["id"].implode())
+    if not rows.select(repeats.any()).item():
+        return rows
+    current = _latest(stored, *STATEMENT).group_by(STATEMENT).agg(cited=pl.min("id"))
+    both = pl.format("{} (replaces {})", "evidence", "cited")
+    fits = (pl.col("evidence") != "") & (both.str.len_bytes() <= EVIDENCE_BYTES)
+    evidence = pl.when(~repeats).then("evidence").when(fits).then(both).otherwise("cited")
+    joined = rows.join(current, STATEMENT, "left", maintain_order="left")
+    return addressed(joined.with_columns(evidence=evidence).drop("cited"))
