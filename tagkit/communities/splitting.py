@@ -1,46 +1,37 @@
-"""Partition each of several disjoint subgraphs."""
+"""The compiled algorithms, applied to groups of one graph's vertices."""
 
-import random
-import threading
-
-import igraph
 import numpy as np
 
+from tagkit.communities.adjacency import NODE, adjacency
+from tagkit.communities.leiden import partition_each
 from tagkit.communities.recipe import Recipe
 from tagkit.communities.result import ABSENT
 from tagkit.communities.ties import Ties
 from tagkit.index.directory import Array
-from tagkit.network.snapshot import graph_of
 
-_GENERATOR = threading.Lock()
+# Leiden's second iteration adds about 0.03 of modularity on hub-shaped graphs.
+_ITERATIONS = {"leiden": 2, "louvain": 1}
 
 
 class Splitter:
+    """Partitions disjoint groups of vertices, each on its own subgraph, in one compiled call."""
+
     def __init__(self, ties: Ties, recipe: Recipe) -> None:
+        self._graph = adjacency(len(ties.keys), ties.low, ties.high, ties.weight)
         self._recipe = recipe
-        self._graph = graph_of(len(ties.keys), np.c_[ties.low, ties.high], directed=False)
-        self._graph.es["weight"] = ties.weight.tolist()
 
     def split(self, groups: Array) -> Array:
         """Each vertex's cluster within its group, or `ABSENT` if it is in no group."""
-        clusters, first = np.full(len(groups), ABSENT), 0
-        order = np.flatnonzero(groups != ABSENT)
-        order = order[np.argsort(groups[order], kind="stable")]
-        for vertices in np.split(order, np.flatnonzero(np.diff(groups[order])) + 1):
-            found = self._partition(self._graph.induced_subgraph(vertices.tolist()))
-            clusters[vertices] = np.array(found.membership, np.int64) + first
-            first += len(found)
+        clusters, recipe = np.full(len(groups), ABSENT), self._recipe
+        vertices = np.flatnonzero(groups != ABSENT)
+        if len(vertices):
+            clusters[vertices] = partition_each(
+                self._graph,
+                vertices.astype(NODE),
+                groups[vertices].astype(NODE),
+                recipe.resolution,
+                np.uint64(recipe.seed),
+                _ITERATIONS[recipe.algorithm],
+                refining=recipe.algorithm == "leiden",
+            )
         return clusters
-
-    def _partition(self, graph: igraph.Graph) -> igraph.VertexClustering:
-        if not graph.ecount():
-            return graph.connected_components()
-        options = {"weights": "weight", "resolution": self._recipe.resolution}
-        with _GENERATOR:
-            igraph.set_random_number_generator(random.Random(self._recipe.seed))
-            try:
-                if self._recipe.algorithm == "louvain":
-                    return graph.community_multilevel(**options)
-                return graph.community_leiden("modularity", **options)
-            finally:
-                igraph.set_random_number_generator(random)

@@ -12,9 +12,8 @@ from tagkit.communities.result import Communities
 from tagkit.communities.slices import partition_slices
 from tagkit.communities.ties import Ties, ties_of
 from tagkit.errors import InputError
+from tagkit.model.columns import INSTANT
 from tagkit.network.snapshot import Snapshot
-
-_INSTANT = pl.Datetime("us", "UTC")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -87,5 +86,5 @@ def _without_loners(ties: Ties) -> Ties:
 
 def _where(step: int, snapshot: Snapshot) -> list[pl.Expr]:
     clocks = snapshot.point._asdict().items()
-    instants = (pl.lit(micros, pl.Int64).cast(_INSTANT).alias(name) for name, micros in clocks)
+    instants = (pl.lit(micros, pl.Int64).cast(INSTANT).alias(name) for name, micros in clocks)
     return [pl.lit(step, pl.UInt32).alias("step"), *instants]
