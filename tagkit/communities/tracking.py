@@ -73,7 +73,8 @@ def track(
             before.select(*where, communities=pl.col("community").n_unique(), modularity=modularity)
         )
         members.append(before.sort("community", maintain_order=True).select(*where, pl.all()))
-        events.append(happened.select(*where, pl.all()))
+        # Nothing says that the first point's communities began there.
+        events.append((happened if step else happened.clear()).select(*where, pl.all()))
     return Tracking(pl.concat(points), pl.concat(members), pl.concat(events))
 
 
