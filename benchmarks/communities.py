@@ -161,7 +161,8 @@ def run(scale: float = 1.0) -> Iterator[Ratio]:
             quality = our_quality(ties, found)
             work = f"refined communities, {count:,} entities, {name}"
             peers = [("graspologic-native", 2, graspologic(ties, repeats))]
-            if size == SMALL:
+            # NetworkX would take minutes on the hubs, longer than all the rest together.
+            if size == SMALL and shape is not hubs:
                 peers.append(("NetworkX Louvain", 10, networkx_louvain(ties)))
             for peer, target, (theirs, their_quality) in peers:
                 quality.require_as_good_as(their_quality, f"{work}, against {peer}")
