@@ -1,11 +1,10 @@
 """Parquet exports: streamed in slices, and put in place whole or not at all."""
 
+import re
 import shutil
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from secrets import token_hex
-from urllib.parse import quote
 
 import polars as pl
 
@@ -15,6 +14,7 @@ from tagkit.storage.indexer import Indexer
 from tagkit.storage.store import PathLike, explained
 
 SLICE_ROWS = 500_000
+_UNSAFE = re.compile(r"[^A-Za-z0-9_\-\x80-\U0010ffff]")
 
 
 def whole(indexer: Indexer, table: str) -> Iterator[pl.DataFrame]:
@@ -38,7 +38,7 @@ def slices(
 
 def export(
     indexer: Indexer,
-    tables: Iterable[pl.DataFrame],
+    tables: Iterator[pl.DataFrame],
     path: PathLike,
     partition_by: str | None,
     *,
@@ -55,7 +55,7 @@ def export(
         _require_room(place, overwrite)
         place.parent.mkdir(parents=True, exist_ok=True)
         try:
-            _write(tables, draft, partitioned=partition_by is not None)
+            (_write_partitions if partition_by else _write_file)(tables, draft)
             _require_room(place, overwrite)
             _put_in_place(draft, place)
         finally:
@@ -70,35 +70,27 @@ def _require_room(place: Path, overwrite: bool) -> None:
         raise OverwriteError(f"{place} is a folder that holds more than an export: it is kept")
 
 
-def _write(tables: Iterable[pl.DataFrame], draft: Path, *, partitioned: bool) -> None:
+def _write_file(tables: Iterator[pl.DataFrame], file: Path) -> None:
     import pyarrow.parquet as pq
 
-    written = []
-    with ExitStack() as stack:
-        writer = None
-        for number, table in enumerate(tables):
-            if partitioned:
-                written += _write_parts(table, draft, f"{number:05}.parquet")
-                continue
-            arrow = table.to_arrow()
-            if writer is None:
-                writer = stack.enter_context(pq.ParquetWriter(draft, arrow.schema, **_OPTIONS))
-                written.append(draft)
-            writer.write_table(arrow)
-    for file in written:
+    first = next(tables).to_arrow()
+    few_values = ["relation", "source", "by"]
+    with pq.ParquetWriter(file, first.schema, compression="zstd", use_dictionary=few_values) as out:
+        out.write_table(first)
+        for table in tables:
+            out.write_table(table.to_arrow())
+    sync_to_disk(file)
+
+
+def _write_partitions(tables: Iterator[pl.DataFrame], folder: Path) -> None:
+    folder.mkdir()
+    parts = (part for table in tables for part in table.partition_by("relation"))
+    # Files are numbered throughout, since a disk may take `R` and `r` for one folder.
+    for number, part in enumerate(parts):
+        relation = _UNSAFE.sub(lambda found: f"%{ord(found[0]):02X}", part["relation"][0])
+        file = folder / f"relation={relation}" / f"{number:06}.parquet"
+        part.write_parquet(file, mkdir=True)
         sync_to_disk(file)
-
-
-_OPTIONS = {"compression": "zstd", "use_dictionary": ["relation", "source", "by"]}
-
-
-def _write_parts(table: pl.DataFrame, folder: Path, name: str) -> list[Path]:
-    folder.mkdir(exist_ok=True)
-    files = []
-    for (relation,), part in table.partition_by("relation", as_dict=True).items():
-        files.append(folder / f"relation={quote(relation, safe='')}" / name)
-        part.write_parquet(files[-1], mkdir=True)
-    return files
 
 
 def _put_in_place(draft: Path, place: Path) -> None:

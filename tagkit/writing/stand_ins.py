@@ -41,6 +41,7 @@ def stand_ins(
     inside = spans.join(real, _MOMENT).filter(known.is_between("opens", "closes", "none"))
     opening = pl.concat([spans.select(*_MOMENT, known="opens"), inside.select(*_MOMENT, known)])
     closing = spans.filter(pl.col("closes") < OPEN).select(*_MOMENT, known="closes")
+    closing = closing.join(opening, closing.columns, "anti")
     last_real = closing.join(real.rename({"known": "since"}), _MOMENT).filter(
         pl.col("since") <= known
     )
@@ -59,18 +60,19 @@ def _ending_something(holding: pl.DataFrame, kept: pl.DataFrame) -> pl.DataFrame
 
 
 def _spans(holding: pl.DataFrame, one_valued: pl.DataFrame) -> pl.DataFrame:
-    """`opens, closes`: the longest runs of known time in which a start is held and one-valued."""
+    """`opens, closes`: the longest runs of known time in which a row holds, one-valued."""
     opens, closes = pl.col("opens"), pl.col("closes")
     return (
         holding.join(one_valued, "relation")
         .select(
             *_MOMENT,
+            "id",
             opens=pl.max_horizontal(pl.col("known_from").to_physical(), "one_from"),
             closes=pl.min_horizontal(pl.col("known_to").to_physical(), "one_to"),
         )
         .filter(opens < closes)
-        .sort(*_MOMENT, "opens")
-        .group_by(*_MOMENT, run=(starts(*_MOMENT) | (opens != closes.shift())).cum_sum())
+        .sort("id", "opens")
+        .group_by(*_MOMENT, run=(starts("id") | (opens != closes.shift())).cum_sum())
         .agg(opens.min(), closes.max())
     )
 

@@ -1,0 +1,63 @@
+import duckdb
+import polars as pl
+import pytest
+
+from tagkit import InputError, OverwriteError, StorageError
+from tests.histories import add
+
+
+def test_each_table_exports_as_it_reads(staff, tmp_path):
+    assert pl.read_parquet(staff.export(tmp_path / "a" / "log.parquet")).equals(staff.assertions())
+    assert pl.read_parquet(staff.export(tmp_path / "t", "timeline")).equals(staff.timeline())
+    assert pl.read_parquet(staff.at(2019).export(tmp_path / "v")).equals(staff.at(2019).facts())
+
+
+def test_plain_duckdb_time_travels_an_export(staff, tmp_path):
+    query = """SELECT id FROM read_parquet($path)
+        WHERE valid_from <= $t AND ($t < valid_to OR valid_to IS NULL)
+        AND known_from <= now() AND (now() < known_to OR known_to IS NULL)"""
+    path = staff.export(tmp_path / "timeline.parquet", "timeline")
+    with duckdb.connect() as database:
+        found = database.execute(query, {"path": str(path), "t": "2019-07-01"}).fetchall()
+    assert [id_ for (id_,) in found] == staff.at("2019-07").facts()["id"].to_list()
+
+
+def test_partitions_are_named_safely_and_read_back(graph, tmp_path):
+    add(
+        graph,
+        *(("a", relation, "v", 2020) for relation in ("../up", "a=b c", "007", "é" * 64, "R", "r")),
+    )
+    graph.export(tmp_path / "out", partition_by="relation")
+    assert [path.name for path in tmp_path.iterdir()] == ["out"]
+    assert type(graph).replay(tmp_path / "out").assertions().equals(graph.assertions())
+
+
+def test_nothing_is_overwritten_unless_told(staff, tmp_path):
+    path = staff.export(tmp_path / "out")
+    with pytest.raises(OverwriteError, match="overwrite=True"):
+        staff.export(path, "timeline")
+    for partition_by in ("relation", "relation", None):
+        staff.export(path, partition_by=partition_by, overwrite=True)
+        assert path.is_dir() == bool(partition_by)
+    with pytest.raises(OverwriteError, match="more than an export"):
+        staff.export(tmp_path, overwrite=True)
+    assert list(tmp_path.iterdir()) == [path]
+
+
+def test_a_failed_export_leaves_the_old_one(staff, tmp_path, monkeypatch):
+    def full(*args):
+        raise OSError(28, "No space left")
+
+    before = staff.export(tmp_path / "out").read_bytes()
+    monkeypatch.setattr("os.fsync", full)
+    with pytest.raises(StorageError, match="No space left"):
+        staff.export(tmp_path / "out", "timeline", overwrite=True)
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [before]
+
+
+def test_an_export_stays_out_of_the_graph(graph, tmp_path):
+    stored = type(graph)(tmp_path / "g")
+    with pytest.raises(InputError, match="outside the graph"):
+        stored.export(tmp_path / "g" / "manifest.json", overwrite=True)
+    with pytest.raises(InputError, match="'assertions', 'timeline'"):
+        stored.export(tmp_path / "x", "facts")
