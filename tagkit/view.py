@@ -10,6 +10,11 @@ from tagkit.communities import Algorithm, Communities, Recipe, communities
 from tagkit.errors import InputError
 from tagkit.index.search import Direction
 from tagkit.model.instants import spell
+from tagkit.narrate import refresh
+from tagkit.narrate.answer import Answer, answer
+from tagkit.narrate.models import ModelLike
+from tagkit.narrate.reading import Allowance
+from tagkit.narrate.themes import Themes
 from tagkit.network import expand, paths
 from tagkit.network.centrality import Centrality, centrality
 from tagkit.network.expand import Expansion
@@ -22,6 +27,7 @@ from tagkit.query.diff import diff
 from tagkit.query.facts import Relations
 from tagkit.query.point import Point
 from tagkit.query.resolve import Resolution, Resolver
+from tagkit.query.search import Searcher
 from tagkit.storage.indexer import Indexer
 from tagkit.storage.store import PathLike
 
@@ -99,6 +105,21 @@ class View:
         if not other._indexer.store.is_same_as(self._indexer.store):
             raise InputError("diff compares two views of one graph, and these are of two")
         return diff(self._indexer.index(), self._point, other._point)
+
+    def search(self, text: str, *, limit: int | None = None) -> pl.DataFrame:
+        """`score`, `holds` and each row, knowable and begun, that has any of the words; best first.
+
+        Ranks by BM25 over keys, values and evidence, whatever their case and accents. A row also
+        matches through the `label` of an entity that it names.
+
+        Args:
+            text: Plain text. Nothing in it is query syntax.
+            limit: Only this many rows.
+
+        >>> staff.at(2022).search("Ann's ACME").select("entity", "value", "holds").row(0)
+        ('ann', 'acme', False)
+        """
+        return self._indexer.companion(Searcher).search(self._point, text, limit)
 
     def export(
         self, path: PathLike, *, partition_by: str | None = None, overwrite: bool = False
@@ -244,6 +265,61 @@ class View:
         """
         recipe = Recipe(algorithm, seed, resolution, max_size, max_depth, min_size)
         return communities(self._snapshot(), recipe)
+
+    def themes(
+        self,
+        model: ModelLike | None = None,
+        *,
+        embedder: ModelLike | None = None,
+        recipe: Recipe | None = None,
+        rebuild: bool = False,
+        min_new_rows: int = 50,
+        max_failure_ratio: float = 0.25,
+        concurrency: int = 4,
+    ) -> Themes:
+        """A label, a summary and cited assertions for each community, stored for the next call.
+
+        Args:
+            model: An `Endpoint`, or a callable from a prompt to a reply. None quotes the facts.
+            embedder: An `Endpoint`, or a callable from texts to vectors, for `Themes.search`.
+            recipe: The options of `communities`, if not its defaults.
+            rebuild: Start cold, and keep nothing of the stored generation.
+            min_new_rows: Refresh the stored generation once this many rows are new.
+            max_failure_ratio: If the calls for a larger share of the themes fail, raise and leave
+                the stored generation.
+            concurrency: Calls in flight at once.
+
+        >>> staff.at(2019).themes().table.select("label", "method").rows()
+        [('acme, ann, bob', 'extractive')]
+        """
+        policy = refresh.Policy(rebuild, min_new_rows, max_failure_ratio, concurrency)
+        return refresh.themes(self._indexer.store, self._snapshot, model, embedder, recipe, policy)
+
+    def answer(
+        self,
+        question: str,
+        model: ModelLike | None = None,
+        *,
+        batch_size: int = 40,
+        max_batches: int = 8,
+        max_community_facts: int = 64,
+        concurrency: int = 4,
+    ) -> Answer:
+        """Answer from the facts that hold, citing them. Communities that match are read first.
+
+        Args:
+            question: Plain text.
+            model, concurrency: As for `themes`.
+            batch_size: Facts, or findings, in one prompt.
+            max_batches: Batches of facts to read. The result counts what was left.
+            max_community_facts: Facts to read of one community.
+
+        >>> print(staff.at(2022).answer("Who is at Globex?"))
+        The best 1 of 1 facts that match the question, quoted without a model:
+        - ann works at globex.
+        """
+        allowance = Allowance(batch_size, max_batches, max_community_facts)
+        return answer(self._snapshot(), question, model, allowance, concurrency)
 
     def _snapshot(self) -> Snapshot:
         """The network at this point, built once for each state of the graph."""

@@ -1,0 +1,73 @@
+"""Which facts are read for a question, and in what order."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from tagkit.communities import Recipe, communities
+from tagkit.errors import InputError
+from tagkit.narrate.material import Material, by_salience, degrees
+from tagkit.network.limits import require_count
+from tagkit.network.snapshot import Snapshot
+from tagkit.query.fulltext import words_of
+from tagkit.query.search import Searcher
+
+# These are rare in keys, so BM25 would take them for a question's most telling words.
+_FUNCTION_WORDS = (
+    "a about an and are as at be by did do does for from has have how in is it me of on or s tell"
+    " that the there these this to was were what when where which who whom whose why with"
+)
+
+
+@dataclass(frozen=True)
+class Allowance:
+    """How much an answer may read. `View.answer` describes each field."""
+
+    batch_size: int
+    max_batches: int
+    max_community_facts: int
+
+    def __post_init__(self) -> None:
+        require_count("batch_size", self.batch_size, 2)
+        require_count("max_batches", self.max_batches, 1)
+        require_count("max_community_facts", self.max_community_facts, 1)
+
+
+class Reading:
+    """Communities take their turn by their best match for the question, then by size.
+
+    A fact belongs to its subject's community, however small, so every fact can be reached.
+
+    Attributes:
+        facts: those to read, in order, with `community` and `score` (0 if nothing matches).
+        coverage: `community, score, facts, matching, read`, in order, for every community.
+    """
+
+    def __init__(self, snapshot: Snapshot, question: str, allowance: Allowance) -> None:
+        if not (words := words_of(question, "question")):
+            raise InputError(f"question has no words: {question!r}")
+        telling = [word for word in words if word not in _FUNCTION_WORDS.split()]
+        material = Material(snapshot)
+        scores = Searcher(snapshot.index).scores(snapshot.point, telling)
+        statement = ["entity", "relation", "value", "edge"]
+        # The evidence that matches may be that of another source for the same fact.
+        scores = material.held.join(scores, "row").group_by(statement).agg(pl.col("score").max())
+        score = pl.col("score")
+        ranked = (
+            by_salience(material.facts, degrees(material.facts, material.entities))
+            .join(
+                communities(snapshot, Recipe(min_size=1)).members, "entity", maintain_order="left"
+            )
+            .join(scores, statement, "left", maintain_order="left")
+            .with_columns(score.fill_null(0))
+            .sort(-score.max().over("community"), "community", -score, maintain_order=True)
+        )
+        fits = pl.int_range(pl.len()).over("community") < allowance.max_community_facts
+        ranked = ranked.with_columns(fits=fits).with_columns(
+            read=pl.col("fits")
+            & (pl.col("fits").cum_sum() <= allowance.batch_size * allowance.max_batches)
+        )
+        self.facts = ranked.filter("read")
+        self.coverage = ranked.group_by("community", maintain_order=True).agg(
+            score.max(), facts=pl.len(), matching=(score > 0).sum(), read=pl.col("read").sum()
+        )
