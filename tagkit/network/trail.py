@@ -5,8 +5,9 @@ from typing import NamedTuple
 from tagkit.index.directory import Array
 
 # The rows of `steps`. ROW is the edge that led to the node, from the step numbered PARENT.
-NODE, ROW, DEPTH, PARENT, FLAGS = range(5)
-FIELDS = 5
+# TURN is the walk's own, for putting a frontier in order.
+NODE, ROW, DEPTH, PARENT, FLAGS, TURN = range(6)
+FIELDS = 6
 
 # The places in `counts`. The first four are the public statistics.
 SCANNED, VALIDATED, EMITTED, PRUNED, ROOTS, CAPPED, STOPPED = range(7)

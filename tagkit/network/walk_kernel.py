@@ -16,7 +16,7 @@ from tagkit.index.layer import Order, Rectangles
 from tagkit.index.lexicon import RANK_STRIDE
 from tagkit.index.scan import box_at, lower_bound, meets
 from tagkit.network import trail
-from tagkit.network.trail import DEPTH, FLAGS, NODE, PARENT, ROW
+from tagkit.network.trail import DEPTH, FLAGS, NODE, PARENT, ROW, TURN
 
 UNWANTED = -1.0
 _RELATION = 2**NODE_BITS - 1
@@ -29,24 +29,29 @@ class Ranks(NamedTuple):
     recent: Array
 
 
-class Side(NamedTuple):
-    """One layer."""
+class Presence(NamedTuple):
+    """One layer's rectangles on which entities show, by entity."""
 
-    outgoing: Order
-    incoming: Order
-    named: Directory
+    directory: Directory
+    bounds: Rectangles
+
+
+class Names(NamedTuple):
+    """When one layer's rows first name each entity."""
+
+    directory: Directory
     first_known: Array
-    gated: Directory
-    presence: Rectangles
 
 
-class Network(NamedTuple):
-    base: Side
-    patch: Side
-    patched: bool
-    stale: Array  # by base row; as long as the base if there is a patch
+class Context(NamedTuple):
+    """What each hop consults, whichever way it goes."""
+
+    weights: Array  # by relation
+    stale: Array  # by base row; empty unless there is a patch
     terms: Ranks
     relations: Ranks
+    presence: tuple[Presence, Presence]  # the patch's, then the base's
+    visited: Array  # a bit for each code, clear between walks
 
 
 class Rules(NamedTuple):
@@ -61,30 +66,28 @@ class Rules(NamedTuple):
     target: int  # the walk ends on reaching this code; -1 for none
 
 
-class Walk(NamedTuple):
-    """A walk's working memory."""
-
-    visited: Array  # a bit for each code
-    steps: Array
-    scores: Array
-    counts: Array
-
-
 @structref.register
-class _HandleType(types.StructRef):
+class _NetworkType(types.StructRef):
     pass
 
 
-class Handle(structref.StructRefProxy):
-    """A `Network` held on Numba's side: passing its sixty arrays would take longer than a walk."""
+class Network(structref.StructRefProxy):
+    """Arrays held on Numba's side, since passing sixty of them would take longer than a walk."""
 
 
-structref.define_proxy(Handle, _HandleType, ["network", "weights", "visited"])  # type: ignore[no-untyped-call]
+_FIELDS = ["context", "names", "base", "patch"]
+structref.define_proxy(Network, _NetworkType, _FIELDS)  # type: ignore[no-untyped-call]
 
 
 @allocating
-def handle(network: Network, weights: Array, visited: Array) -> Any:
-    return Handle(network, weights, visited)  # type: ignore[no-untyped-call]
+def network(
+    context: Context,
+    names: tuple[Names, Names],
+    base: tuple[Order, Order],
+    patch: tuple[Order, Order],
+) -> Any:
+    """Bind each layer's outgoing and incoming order. Without a patch, the base stands in for it."""
+    return Network(context, names, base, patch)  # type: ignore[no-untyped-call]
 
 
 @inlined
@@ -95,34 +98,32 @@ def _rank(ranks: Ranks, code: int) -> int:
 
 
 @inlined
-def _is_named(side: Side, node: int, as_known: int) -> bool:
-    place, keys = lower_bound(side.named, node << NODE_BITS), side.named.keys
-    found = place < len(keys) and keys[place] == node << NODE_BITS
-    return bool(found and side.first_known[place] <= as_known)
+def _span(directory: Directory, node: int) -> tuple[int, int]:
+    return lower_bound(directory, node << NODE_BITS), lower_bound(
+        directory, (node + 1) << NODE_BITS
+    )
 
 
 @inlined
-def _gate(side: Side, node: int, rules: Rules) -> int:
-    """1 if the layer's `exists` pair shows a node, 0 if it hides it, and -1 if there is none."""
-    keys, verdict = side.gated.keys, -1
-    place = lower_bound(side.gated, node << NODE_BITS) if len(keys) else 0
-    while verdict < 1 and place < len(keys) and keys[place] == node << NODE_BITS:
-        verdict = int(meets(side.presence, place, rules.as_of, rules.as_of + 1, rules.as_known))
-        place += 1
-    return verdict
+def _is_named(layers: tuple[Names, Names], node: int, as_known: int) -> bool:
+    for names in layers:
+        place, stop = _span(names.directory, node)
+        if place < stop and names.first_known[place] <= as_known:
+            return True
+    return False
 
 
 @inlined
-def _is_hidden(network: Network, node: int, rules: Rules) -> bool:
-    verdict = _gate(network.patch, node, rules) if network.patched else -1
-    return (_gate(network.base, node, rules) if verdict < 0 else verdict) == 0
-
-
-@inlined
-def _is_visible(network: Network, node: int, rules: Rules) -> bool:
-    named = _is_named(network.base, node, rules.as_known)
-    named = named or (network.patched and _is_named(network.patch, node, rules.as_known))
-    return named and not _is_hidden(network, node, rules)
+def _is_hidden(layers: tuple[Presence, Presence], node: int, rules: Rules) -> bool:
+    """The first layer that has a node's `exists` pair decides."""
+    for presence in layers:
+        first, stop = _span(presence.directory, node)
+        for place in range(first, stop):
+            if meets(presence.bounds, place, rules.as_of, rules.as_of + 1, rules.as_known):
+                return False
+        if first < stop:
+            return True
+    return False
 
 
 @inlined
@@ -161,154 +162,140 @@ def _next_row(order: Order, stale: Array, weights: Array, place: int, stop: int,
 
 
 @inlined
-def _sort_key(network: Network, order: Order, place: int) -> tuple[int, int]:
-    relation, neighbour = order.directory.keys[place] & _RELATION, order.far[order.entries[place]]
-    return _rank(network.relations, relation), _rank(network.terms, int(neighbour))
+def _read(order: Order, place: int, rules: Rules) -> tuple[int, int, int, bool]:
+    """An adjacency row's relation, neighbour and row, and whether it holds at the point."""
+    entry = order.entries[place]
+    holds = meets(order.bounds, entry, rules.as_of, rules.as_of + 1, rules.as_known)
+    relation = order.directory.keys[place] & _RELATION
+    return relation, int(np.int64(order.far[entry])), int(np.int64(order.rows[entry])), holds
 
 
 @inlined
-def _emit(walk: Walk, node: int, row: int, parent: int, depth: int, score: float) -> None:
+def _emit(walk: trail.Trail, visited: Array, node: int, score: float) -> int:
     step = walk.counts[trail.EMITTED]
-    walk.steps[NODE, step], walk.steps[ROW, step], walk.steps[PARENT, step] = node, row, parent
-    walk.steps[DEPTH, step], walk.steps[FLAGS, step], walk.scores[step] = depth, 0, score
-    walk.visited[node >> 6] |= 1 << (node & 63)
+    walk.steps[NODE, step], walk.steps[FLAGS, step], walk.scores[step] = node, 0, score
+    visited[node >> 6] |= 1 << (node & 63)
     walk.counts[trail.EMITTED] += 1
-
-
-@inlined
-def _try_hop(
-    network: Network, order: Order, place: int, weights: Array, rules: Rules, walk: Walk, step: int
-) -> bool:
-    """Take one adjacency row through the checks, and say whether it emitted a node."""
-    counts, entry = walk.counts, order.entries[place]
-    if counts[trail.SCANNED] >= rules.rows:
-        counts[trail.STOPPED] = trail.OUT_OF_ROWS
-        return False
-    counts[trail.SCANNED] += 1
-    if not meets(order.bounds, entry, rules.as_of, rules.as_of + 1, rules.as_known):
-        return False
-    counts[trail.VALIDATED] += 1
-    neighbour = np.int64(order.far[entry])
-    if walk.visited[neighbour >> 6] >> (neighbour & 63) & 1:
-        return False
-    score = walk.scores[step] * weights[order.directory.keys[place] & _RELATION]
-    if score < rules.floor:
-        counts[trail.PRUNED] += 1
-        return False
-    if _is_hidden(network, int(neighbour), rules):
-        return False
-    if counts[trail.EMITTED] >= rules.nodes:
-        counts[trail.STOPPED] = trail.OUT_OF_NODES
-        return False
-    if counts[trail.EMITTED] == len(walk.scores):
-        counts[trail.STOPPED] = trail.OUT_OF_ROOM
-        return False
-    _emit(walk, int(neighbour), order.rows[entry], step, walk.steps[DEPTH, step] + 1, score)
-    if neighbour == rules.target:
-        counts[trail.STOPPED] = trail.ARRIVED
-    return True
-
-
-@inlined
-def _span(order: Order, node: int) -> tuple[int, int]:
-    first = lower_bound(order.directory, node << NODE_BITS)
-    return first, lower_bound(order.directory, (node + 1) << NODE_BITS)
+    return int(step)
 
 
 @inlined
 def _scan(
-    network: Network,
+    context: Context,
     base: Order,
     patch: Order,
-    weights: Array,
     rules: Rules,
-    walk: Walk,
+    walk: trail.Trail,
     step: int,
     full: int,
 ) -> None:
-    """Read a node's rows of one direction, both layers as one list, until `full` are emitted."""
-    node, counts, known = np.int64(walk.steps[NODE, step]), walk.counts, rules.as_known
-    old, old_stop = _span(base, int(node))
-    new, new_stop = _span(patch, int(node)) if network.patched else (0, 0)
+    """Take a node's rows of one direction through the checks, until `full` nodes are emitted."""
+    weights, stale, visited, counts = context.weights, context.stale, context.visited, walk.counts
+    node = int(np.int64(walk.steps[NODE, step]))
+    old, old_stop = _span(base.directory, node)
+    new, new_stop = _span(patch.directory, node) if len(stale) else (0, 0)
     while not counts[trail.STOPPED] and counts[trail.EMITTED] < full:
-        old = _next_row(base, network.stale, weights, old, old_stop, known)
-        new = _next_row(patch, network.stale[:0], weights, new, new_stop, known)
-        if new < new_stop and (
-            old >= old_stop or _sort_key(network, patch, new) < _sort_key(network, base, old)
-        ):
-            if _try_hop(network, patch, new, weights, rules, walk, step):
-                walk.steps[ROW, counts[trail.EMITTED] - 1] += len(network.stale)
-            new += 1
-        elif old < old_stop:
-            _try_hop(network, base, old, weights, rules, walk, step)
-            old += 1
-        else:
+        # The two layers are read as one list, by relation and then by neighbour.
+        old = _next_row(base, stale, weights, old, old_stop, rules.as_known)
+        new = _next_row(patch, stale[:0], weights, new, new_stop, rules.as_known)
+        if old >= old_stop and new >= new_stop:
             return
+        relation, neighbour, row, holds = (
+            _read(base, old, rules) if old < old_stop else (0, 0, 0, False)
+        )
+        other = _read(patch, new, rules) if new < new_stop else (0, 0, 0, False)
+        if new < new_stop and (
+            old >= old_stop
+            or (_rank(context.relations, other[0]), _rank(context.terms, other[1]))
+            < (_rank(context.relations, relation), _rank(context.terms, neighbour))
+        ):
+            relation, neighbour, row, holds = other[0], other[1], other[2] + len(stale), other[3]
+            new += 1
+        else:
+            old += 1
+
+        if counts[trail.SCANNED] >= rules.rows:
+            counts[trail.STOPPED] = trail.OUT_OF_ROWS
+            return
+        counts[trail.SCANNED] += 1
+        counts[trail.VALIDATED] += holds
+        if not holds or visited[neighbour >> 6] >> (neighbour & 63) & 1:
+            continue
+        score = walk.scores[step] * weights[relation]
+        if score < rules.floor:
+            counts[trail.PRUNED] += 1
+        elif _is_hidden(context.presence, neighbour, rules):
+            continue
+        elif counts[trail.EMITTED] >= rules.nodes:
+            counts[trail.STOPPED] = trail.OUT_OF_NODES
+        elif counts[trail.EMITTED] == len(walk.scores):
+            counts[trail.STOPPED] = trail.OUT_OF_ROOM
+        else:
+            emitted = _emit(walk, visited, neighbour, score)
+            walk.steps[ROW, emitted], walk.steps[PARENT, emitted] = row, step
+            walk.steps[DEPTH, emitted] = walk.steps[DEPTH, step] + 1
+            if neighbour == rules.target:
+                counts[trail.STOPPED] = trail.ARRIVED
 
 
 @inlined
-def _hop(
-    network: Network, weights: Array, rules: Rules, walk: Walk, first: int, order: Array
-) -> None:
-    """Expand the frontier that starts at step `first`, in the given order."""
-    base, patch, counts = network.base, network.patch, walk.counts
-    for offset in order:
-        step, full = first + offset, counts[trail.EMITTED] + rules.fanout
-        if rules.directions & 1:
-            _scan(network, base.outgoing, patch.outgoing, weights, rules, walk, step, full)
-        if rules.directions & 2:
-            _scan(network, base.incoming, patch.incoming, weights, rules, walk, step, full)
-        if counts[trail.EMITTED] == full:
-            walk.steps[FLAGS, step] = trail.OUT_OF_FANOUT
-            counts[trail.CAPPED] += 1
-        if counts[trail.STOPPED]:
-            return
+def _take_turns(steps: Array, first: int, stop: int, terms: Ranks) -> None:
+    """List a frontier's steps by key in its TURN cells: Shell's sort, which needs no memory."""
+    for step in range(first, stop):
+        steps[TURN, step] = step
+    gap = stop - first
+    while gap > 1:
+        gap = gap * 5 // 13 if gap > 12 else 1
+        for place in range(first + gap, stop):
+            step, hole = steps[TURN, place], place
+            rank = _rank(terms, int(np.int64(steps[NODE, step])))
+            while hole - gap >= first:
+                ahead = steps[TURN, hole - gap]
+                if _rank(terms, int(np.int64(steps[NODE, ahead]))) < rank:
+                    break
+                steps[TURN, hole], hole = ahead, hole - gap
+            steps[TURN, hole] = step
 
 
 @allocating
-def _walk(network: Network, weights: Array, rules: Rules, walk: Walk, roots: Array) -> None:
-    """Fill `walk` from roots in key order, and leave its visited bits clear again."""
-    counts = walk.counts
-    counts[:] = 0
-    for root in roots:
-        if _is_visible(network, root, rules):
-            _emit(walk, root, 0, 0, 0, 1.0)
-    counts[trail.ROOTS], first = counts[trail.EMITTED], 0
-    for _ in range(rules.depth):
-        size = counts[trail.EMITTED] - first
-        if size == 0 or counts[trail.STOPPED]:
-            break
-        ranks = np.empty(size, np.int64)
-        for offset in range(size):
-            ranks[offset] = _rank(network.terms, int(walk.steps[NODE, first + offset]))
-        _hop(network, weights, rules, walk, first, np.argsort(ranks))
-        first += size
-    for step in range(counts[trail.EMITTED]):
-        walk.visited[walk.steps[NODE, step] >> 6] = 0
+def walks(held: Any, roots: Array, steps: Array, scores: Array, counts: Array, *given: Any) -> int:
+    """Make a walk for each row of `roots` and of `counts`, end to end in `steps` and `scores`.
 
-
-@allocating
-def walk_from(
-    held: Any, roots: Array, steps: Array, scores: Array, counts: Array, *given: Any
-) -> None:
-    """One walk from all the roots. `given` are the fields of `Rules`."""
-    _walk(
-        held.network, held.weights, Rules(*given), Walk(held.visited, steps, scores, counts), roots
-    )
-
-
-@allocating
-def walk_each(
-    held: Any, roots: Array, steps: Array, scores: Array, counts: Array, *given: Any
-) -> int:
-    """A walk from each root, with a row of `counts` each, for as many as there is room for."""
-    network, weights, rules, used = held.network, held.weights, Rules(*given), 0
-    for place in range(len(roots)):
-        if used == len(scores):
-            return place
-        walk = Walk(held.visited, steps[:, used:], scores[used:], counts[place])
-        _walk(network, weights, rules, walk, roots[place : place + 1])
-        if counts[place, trail.STOPPED] == trail.OUT_OF_ROOM:
-            return place
-        used += counts[place, trail.EMITTED]
+    `given` are the fields of `Rules`. Returns how many walks there was room for.
+    """
+    context, names, base, patch = held.context, held.names, held.base, held.patch
+    rules, used = Rules(*given), 0
+    for number in range(len(roots)):
+        if used + roots.shape[1] > len(scores):
+            return number
+        walk = trail.Trail(steps[:, used:], scores[used:], counts[number])
+        tally, first = walk.counts, 0
+        for counter in range(trail.COUNTERS):
+            tally[counter] = 0
+        for root in roots[number]:
+            if _is_named(names, root, rules.as_known) and not _is_hidden(
+                context.presence, root, rules
+            ):
+                step = _emit(walk, context.visited, root, 1.0)
+                walk.steps[ROW, step], walk.steps[DEPTH, step] = 0, 0
+        tally[trail.ROOTS] = tally[trail.EMITTED]
+        for _ in range(rules.depth):
+            stop = tally[trail.EMITTED]
+            if first == stop or tally[trail.STOPPED]:
+                break
+            _take_turns(walk.steps, first, stop, context.terms)
+            while first < stop and not tally[trail.STOPPED]:
+                step, full = np.int64(walk.steps[TURN, first]), tally[trail.EMITTED] + rules.fanout
+                for way in range(2):
+                    if rules.directions >> way & 1:
+                        _scan(context, base[way], patch[way], rules, walk, int(step), full)
+                if tally[trail.EMITTED] == full:
+                    walk.steps[FLAGS, step] = trail.OUT_OF_FANOUT
+                    tally[trail.CAPPED] += 1
+                first += 1
+        for step in range(tally[trail.EMITTED]):
+            context.visited[walk.steps[NODE, step] >> 6] = 0
+        if tally[trail.STOPPED] == trail.OUT_OF_ROOM:
+            return number
+        used += tally[trail.EMITTED]
     return len(roots)

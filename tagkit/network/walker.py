@@ -2,8 +2,8 @@
 
 import os
 import threading
-from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ import polars as pl
 from tagkit.errors import require_choice
 from tagkit.index.directory import Array, frozen
 from tagkit.index.index import Index
-from tagkit.index.layer import Layer, bounds_of
+from tagkit.index.layer import Layer, Order, bounds_of
 from tagkit.index.lexicon import Lexicon
 from tagkit.model.keys import fold_keys
 from tagkit.network import trail
@@ -21,8 +21,10 @@ from tagkit.network.trail import Trail
 from tagkit.query.facts import Relations, relation_codes
 from tagkit.query.point import Point
 
-_FIRST_ROOM = 256
-_HANDLES_KEPT = 16
+Rules = tuple[Any, ...]
+
+_FIRST_ROOM = 512
+_NETWORKS_KEPT = 16
 _ROOTS_FOR_A_THREAD = 256
 
 
@@ -30,31 +32,9 @@ class Walker:
     """The walks of one index."""
 
     def __init__(self, index: Index) -> None:
-        from tagkit.network import walk_kernel as kernel
+        from tagkit.network import walk_kernel
 
-        def side(layer: Layer) -> kernel.Side:
-            return kernel.Side(
-                layer.order("walk_out"),
-                layer.order("walk_in"),
-                layer.directory("named"),
-                frozen(layer.parts["named"]["knowable"]),
-                layer.directory("presence"),
-                bounds_of(layer.parts["presence"]),
-            )
-
-        def ranks(lexicon: Lexicon) -> kernel.Ranks:
-            return kernel.Ranks(lexicon.settled_count, frozen(lexicon.recent_ranks))
-
-        self.index, self._kernel = index, kernel
-        self._network = kernel.Network(
-            side(index.layers[0]),
-            side(index.layers[-1]),
-            len(index.layers) > 1,
-            index.stale,
-            ranks(index.terms),
-            ranks(index.relations),
-        )
-        self._threads = threading.local()
+        self.index, self._kernel, self._threads = index, walk_kernel, threading.local()
 
     def codes(self, keys: list[str]) -> Array:
         """The codes of those keys that have one."""
@@ -63,29 +43,24 @@ class Walker:
         codes = map(self.index.terms.code, keys)
         return np.array([code for code in codes if code is not None], np.int64)
 
-    def walk(
-        self, roots: Array, relations: Relations, decay: Decay, rules: tuple[Any, ...]
-    ) -> Trail:
+    def walk(self, roots: Array, relations: Relations, decay: Decay, rules: Rules) -> Trail:
         """One walk from roots in key order."""
-        held, room = self._handle(relations, decay), _FIRST_ROOM + len(roots)
+        network, room = self._network(relations, decay), _FIRST_ROOM + len(roots)
         while True:
-            steps, scores, counts = _blank(room, trail.COUNTERS)
-            self._kernel.walk_from(held, roots, steps, scores, counts, *rules)
-            if counts[trail.STOPPED] != trail.OUT_OF_ROOM:
-                return Trail(steps, scores, counts)
+            steps, scores, counts = _blank(room, 1)
+            if self._kernel.walks(network, roots[None], steps, scores, counts, *rules):
+                return Trail(steps, scores, counts[0])
             room *= 16
 
-    def walk_each(
-        self, roots: Array, relations: Relations, decay: Decay, rules: tuple[Any, ...]
-    ) -> Trail:
+    def walk_each(self, roots: Array, relations: Relations, decay: Decay, rules: Rules) -> Trail:
         """A walk from each root, on all cores: their steps end to end, and a row of counts each."""
         wanted = None if relations is None else fold_keys(relations, "relations")
 
         def run(some: Array) -> list[Trail]:
-            held, trails, room = self._handle(wanted, decay), [], _FIRST_ROOM * (len(some) + 1)
+            network, trails, room = self._network(wanted, decay), [], _FIRST_ROOM * (len(some) + 1)
             while True:
-                steps, scores, counts = _blank(room, (len(some), trail.COUNTERS))
-                done = self._kernel.walk_each(held, some, steps, scores, counts, *rules)
+                steps, scores, counts = _blank(room, len(some))
+                done = self._kernel.walks(network, some[:, None], steps, scores, counts, *rules)
                 used = counts[:done, trail.EMITTED].sum()
                 trails.append(Trail(steps[:, :used], scores[:used], counts[:done]))
                 if not len(some := some[done:]):
@@ -94,19 +69,44 @@ class Walker:
 
         shares = np.array_split(roots, len(roots) // _ROOTS_FOR_A_THREAD + 1)
         with ThreadPoolExecutor(min(len(shares), os.cpu_count() or 1)) as pool:
-            steps, scores, counts = zip(*_chained(pool.map(run, shares)), strict=True)
+            steps, scores, counts = zip(*chain.from_iterable(pool.map(run, shares)), strict=True)
         return Trail(np.concatenate(steps, axis=1), np.concatenate(scores), np.concatenate(counts))
 
-    def _handle(self, relations: Relations, decay: Decay) -> Any:
-        """The network with each relation's weight, and this thread's own visited set."""
-        handles: dict[Any, Any] = vars(self._threads)
+    def _network(self, relations: Relations, decay: Decay) -> Any:
+        """The index as the kernel takes it, with these weights and this thread's visited set."""
+        bound: dict[Any, Any] = vars(self._threads)
         key = None if relations is None else tuple(relation_codes(self.index, relations)), decay
-        if (held := handles.get(key)) is None:
-            if len(handles) > _HANDLES_KEPT:
-                handles.clear()
-            visited = np.zeros(len(self.index.terms.texts) // 64 + 1, np.int64)
-            held = handles[key] = self._kernel.handle(self._network, self._weights(*key), visited)
-        return held
+        if (network := bound.get(key)) is None:
+            if len(bound) > _NETWORKS_KEPT:
+                bound.clear()
+            network = bound[key] = self._bind(self._weights(*key))
+        return network
+
+    def _bind(self, weights: Array) -> Any:
+        kernel, index = self._kernel, self.index
+        base, patch = index.layers[0], index.layers[-1]
+
+        def ranks(lexicon: Lexicon) -> Any:
+            return kernel.Ranks(lexicon.settled_count, frozen(lexicon.recent_ranks))
+
+        def presence(layer: Layer) -> Any:
+            return kernel.Presence(layer.directory("presence"), bounds_of(layer.parts["presence"]))
+
+        def names(layer: Layer) -> Any:
+            return kernel.Names(layer.directory("named"), frozen(layer.parts["named"]["knowable"]))
+
+        def orders(layer: Layer) -> tuple[Order, Order]:
+            return layer.order("walk_out"), layer.order("walk_in")
+
+        context = kernel.Context(
+            weights,
+            index.stale,
+            ranks(index.terms),
+            ranks(index.relations),
+            (presence(patch), presence(base)),
+            np.zeros(len(index.terms.texts) // 64 + 1, np.int64),
+        )
+        return kernel.network(context, (names(base), names(patch)), orders(base), orders(patch))
 
     def _weights(self, wanted: tuple[int, ...] | None, decay: Decay) -> Array:
         weights = np.full(len(self.index.relations.texts), decay.default_weight)
@@ -119,7 +119,7 @@ class Walker:
 
 def rules_of(
     point: Point, depth: int, direction: str, budget: Budget, decay: Decay, target: int = -1
-) -> tuple[Any, ...]:
+) -> Rules:
     """The fields of the kernel's `Rules`, as plain numbers, which it takes in fastest."""
     if direction not in WALK_DIRECTIONS:
         require_choice("direction", direction, WALK_DIRECTIONS)
@@ -127,9 +127,6 @@ def rules_of(
     return (*point, int(depth), WALK_DIRECTIONS.index(direction) + 1, *caps, decay.floor, target)
 
 
-def _blank(room: int, counters: int | tuple[int, int]) -> tuple[Array, Array, Array]:
-    return np.empty((trail.FIELDS, room), np.uint32), np.empty(room), np.empty(counters, np.int64)
-
-
-def _chained(parts: Iterable[list[Trail]]) -> list[Trail]:
-    return [one for part in parts for one in part]
+def _blank(room: int, walks: int) -> tuple[Array, Array, Array]:
+    counts = np.empty((walks, trail.COUNTERS), np.int64)
+    return np.empty((trail.FIELDS, room), np.uint32), np.empty(room), counts
