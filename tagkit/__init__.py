@@ -1,6 +1,10 @@
 """tagkit: a graph of assertions on two clocks, in Polars frames."""
 
-from tagkit.communities import Communities, Tracking
+from importlib import import_module
+from types import ModuleType
+from typing import TYPE_CHECKING
+
+from tagkit.communities import Communities, Recipe, Tracking
 from tagkit.errors import (
     DamageError,
     HoldError,
@@ -15,6 +19,11 @@ from tagkit.errors import (
 )
 from tagkit.evaluation import Evaluation, evaluate
 from tagkit.graph import Graph
+from tagkit.narrate.answer import Answer
+from tagkit.narrate.endpoint import Endpoint
+from tagkit.narrate.errors import MissingExtraError, ModelError, UncitedError
+from tagkit.narrate.models import Model
+from tagkit.narrate.themes import Themes
 from tagkit.network.expand import Expansion
 from tagkit.network.limits import Budget, Decay
 from tagkit.network.paths import Path
@@ -26,29 +35,47 @@ from tagkit.writing.audit import Receipt
 from tagkit.writing.report import Report
 
 __all__ = [
+    "Answer",
     "Budget",
     "Communities",
     "DamageError",
     "Decay",
+    "Endpoint",
     "Evaluation",
     "Expansion",
     "Graph",
     "HoldError",
     "InputError",
+    "MissingExtraError",
     "MissingFileError",
+    "Model",
+    "ModelError",
     "NotFoundError",
     "OverwriteError",
     "Path",
     "Receipt",
+    "Recipe",
     "RefusedError",
     "Report",
     "Resolution",
     "StorageError",
     "TagkitError",
     "TagkitWarning",
+    "Themes",
     "Tracking",
+    "UncitedError",
     "View",
     "Vocabulary",
     "evaluate",
     "extract",
 ]
+
+if TYPE_CHECKING:
+    from tagkit import plot as plot
+else:
+
+    def __getattr__(name: str) -> ModuleType:
+        # Matplotlib is slow to import, so `tagkit.plot` waits until it is asked for.
+        if name == "plot":
+            return import_module("tagkit.plot")
+        raise AttributeError(f"module 'tagkit' has no attribute {name!r}")

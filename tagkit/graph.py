@@ -10,9 +10,10 @@ import polars as pl
 
 from tagkit import readers
 from tagkit.communities import Tracking, track
+from tagkit.display import Card, Displayed
 from tagkit.errors import InputError, require_choice
 from tagkit.index.search import DIRECTIONS, Direction
-from tagkit.model.instants import Instant, micros
+from tagkit.model.instants import Instant, micros, spell
 from tagkit.model.keys import fold_key
 from tagkit.network import series
 from tagkit.network.limits import WalkDirection
@@ -36,7 +37,7 @@ from tagkit.writing.report import Report
 from tagkit.writing.writer import Writer, replay
 
 
-class Graph:
+class Graph(Displayed):
     """Assertions on two clocks: when a thing was so, and when it was known.
 
     Args:
@@ -75,6 +76,18 @@ class Graph:
     def identity(self) -> str:
         """Who files what is written through this object."""
         return self._writer.identity
+
+    def _card(self) -> Card:
+        manifest = self._store.refresh(wait=False)
+        writes = {"first write": manifest.first_wrote, "last write": manifest.last_wrote}
+        return Card(
+            {
+                "stored": self.path or "in memory",
+                "assertions": manifest.rows,
+                "identity": self.identity,
+            }
+            | {name: spell(wrote) for name, wrote in writes.items() if wrote is not None}
+        )
 
     def __repr__(self) -> str:
         place = "in memory" if self.path is None else repr(str(self.path))

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from tagkit.communities import Algorithm, Communities, Recipe, communities
+from tagkit.display import Card, Displayed
 from tagkit.errors import InputError
 from tagkit.index.search import Direction
 from tagkit.model.instants import spell
@@ -35,7 +36,7 @@ if TYPE_CHECKING:
     import igraph
 
 
-class View:
+class View(Displayed):
     """What a graph holds at one point. `Graph.at` makes one, at no cost."""
 
     _network: Snapshot | None = None
@@ -52,6 +53,9 @@ class View:
     def as_known(self) -> str:
         """The instant of known time, as ISO 8601 text."""
         return spell(self._point.as_known)
+
+    def _card(self) -> Card:
+        return Card({"as_of": self.as_of, "as_known": self.as_known})
 
     def __repr__(self) -> str:
         return f"View(as_of={self.as_of!r}, as_known={self.as_known!r})"

@@ -6,13 +6,14 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
+from tagkit.display import ROWS, Card, Displayed, Table
 from tagkit.index.directory import Array
 from tagkit.network.centrality import numbered_by_size
 
 ABSENT = -1
 
 
-class Communities:
+class Communities(Displayed):
     """A partition of the visible entities, and the nested clusters it was refined from.
 
     Attributes:
@@ -64,6 +65,19 @@ class Communities:
             parents = parents.clone().scatter(vertex, cluster)
             first += cluster.n_unique()
         return pl.concat(frames)
+
+    def _card(self) -> Card:
+        groups = self.members.group_by("community").agg(
+            size=pl.len(), first_members=pl.col("entity").head(ROWS)
+        )
+        fields = {
+            "communities": groups.height,
+            "members": self.members.height,
+            "unassigned": len(self._keys) - self.members.height,
+            "levels": len(self._passes),
+            "modularity": self.modularity,
+        }
+        return Card(fields, [Table("communities", groups.sort("community"))])
 
     def __repr__(self) -> str:
         count, assigned = self.members["community"].n_unique(), self.members.height

@@ -11,13 +11,14 @@ from tagkit.communities.recipe import Recipe, require_positive
 from tagkit.communities.result import Communities
 from tagkit.communities.slices import partition_slices
 from tagkit.communities.ties import Ties, ties_of
+from tagkit.display import Card, Displayed, Table
 from tagkit.errors import InputError
 from tagkit.model.columns import INSTANT
 from tagkit.network.snapshot import Snapshot
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Tracking:
+class Tracking(Displayed):
     """Communities with ids that last from point to point. `step` counts the points from 0.
 
     Attributes:
@@ -30,6 +31,12 @@ class Tracking:
     points: pl.DataFrame
     members: pl.DataFrame
     events: pl.DataFrame
+
+    def _card(self) -> Card:
+        return Card(
+            {"points": self.points.height, "communities": self.members["community"].n_unique()},
+            [Table("points", self.points), Table("events", self.events.drop("as_known"))],
+        )
 
     def __repr__(self) -> str:
         happened = self.events.select(

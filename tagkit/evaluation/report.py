@@ -7,9 +7,11 @@ from typing import Any
 
 import polars as pl
 
+from tagkit.display import Card, Displayed, Table
+
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Evaluation:
+class Evaluation(Displayed):
     """What `evaluate` measured. Printing it gives the report.
 
     Attributes:
@@ -25,6 +27,11 @@ class Evaluation:
     scores: pl.DataFrame
     refused: pl.DataFrame
     revisions: "Evaluation | None" = None
+
+    def _card(self) -> Card:
+        lanes = [self, self.revisions] if self.revisions else [self]
+        tables = [Table(lane.metrics["title"], lane.scores) for lane in lanes]
+        return Card({}, tables, "\n".join(_costs(self.metrics)))
 
     def __repr__(self) -> str:
         lines = [self.metrics["title"], *_costs(self.metrics), "", *_table(self.scores)]

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import polars as pl
 
+from tagkit.display import BRIEF, Card, Displayed, Table
 from tagkit.narrate import prompts, replies
 from tagkit.narrate.calls import call_all
 from tagkit.narrate.errors import UncitedError
@@ -28,7 +29,7 @@ class Finding(NamedTuple):
     invented: int = 0
 
 
-class Answer:
+class Answer(Displayed):
     """A text, the assertions behind it, and how much of the graph was read for it.
 
     Attributes:
@@ -66,6 +67,15 @@ class Answer:
 
     def __str__(self) -> str:
         return self.text
+
+    def _card(self) -> Card:
+        fields = {
+            "model": self.model or "none",
+            "facts read": self.read,
+            "clipped": self.clipped,
+            "skipped": self.skipped,
+        }
+        return Card(fields, [Table("citations", self.citations.select(BRIEF))], self.text)
 
     def __repr__(self) -> str:
         author = "extractive" if self.model is None else f"by {self.model!r}"

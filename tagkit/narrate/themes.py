@@ -5,6 +5,7 @@ from typing import Literal
 
 import polars as pl
 
+from tagkit.display import Card, Displayed, Table
 from tagkit.errors import InputError, require_choice
 from tagkit.narrate.embeddings import Meanings
 from tagkit.narrate.material import Material
@@ -12,7 +13,7 @@ from tagkit.narrate.summaries import ROSTER
 from tagkit.query.fulltext import TextIndex, limited, words_of
 
 
-class Themes:
+class Themes(Displayed):
     """A label, a summary and citations for each community.
 
     Attributes:
@@ -88,6 +89,18 @@ class Themes:
 
     def __len__(self) -> int:
         return self.table.height
+
+    def _card(self) -> Card:
+        fields = {
+            "themes": len(self),
+            "model": self.model or "none",
+            "summarized": self.summarized,
+            "carried": self.carried,
+            "degraded": self.degraded,
+            "unassigned": self.unassigned,
+            "pending": self.pending or None,
+        }
+        return Card(fields, [Table("themes", self.table["community", "size", "label", "summary"])])
 
     def __repr__(self) -> str:
         author = "extractive" if self.model is None else f"by {self.model!r}"

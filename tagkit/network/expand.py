@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from tagkit.display import ROWS, Card, Displayed, Table
 from tagkit.errors import InputError, listed, warn
 from tagkit.index.directory import Array
 from tagkit.index.index import Index
@@ -35,7 +36,7 @@ class Stats(NamedTuple):
     pruned_by_floor: int
 
 
-class Expansion:
+class Expansion(Displayed):
     """The outcome of `View.expand`."""
 
     def __init__(self, index: Index, point: Point, roots: list[str], walked: Trail) -> None:
@@ -79,6 +80,16 @@ class Expansion:
 
     def _keys(self, codes: Array) -> list[str]:
         return self._index.terms.decode(pl.Series(codes)).to_list()
+
+    def _card(self) -> Card:
+        steps = self._steps[:, :ROWS]
+        first = nodes_of(self._index, steps, self._trail.scores[: steps.shape[1]]).drop("via")
+        fields = {
+            "partial": self.partial,
+            **self.stats._asdict(),
+            "warnings": self.warnings or None,
+        }
+        return Card(fields, [Table("nodes", first, self.stats.nodes_emitted)])
 
     def __repr__(self) -> str:
         notes = f", warnings={listed(self.warnings)}" if self.warnings else ""

@@ -7,6 +7,7 @@ from typing import Any
 
 import polars as pl
 
+from tagkit.display import BRIEF, Card, Displayed, Table
 from tagkit.index.index import Index
 from tagkit.model.keys import fold_key, fold_keys
 from tagkit.model.resolution import contains
@@ -22,7 +23,7 @@ MOST_HOPS = 32
 _NO_BUDGET, _NO_DECAY = Budget(UNLIMITED, UNLIMITED, UNLIMITED), Decay(1, 0)
 
 
-class Path:
+class Path(Displayed):
     """A shortest chain of edges.
 
     Attributes:
@@ -68,6 +69,10 @@ class Path:
         if self.edges["confidence"].has_nulls():
             return None
         return first_record(self.edges.sort("confidence", maintain_order=True))
+
+    def _card(self) -> Card:
+        fields = {"hops": len(self.nodes) - 1, "nodes": self.nodes, "confidence": self.confidence}
+        return Card(fields, [Table("edges", self.edges.select(BRIEF))])
 
     def __repr__(self) -> str:
         shown = self.nodes if len(self.nodes) <= 8 else [*self.nodes[:4], "...", *self.nodes[-3:]]

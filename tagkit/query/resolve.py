@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from tagkit.display import BRIEF, ROWS, Card, Displayed, Table
 from tagkit.errors import listed, require_choice
 from tagkit.index import search
 from tagkit.index.directory import NODE_BITS, Finder
@@ -20,7 +21,7 @@ from tagkit.query.records import first_record
 _READ_IN_PYTHON = 96
 
 
-class Resolution:
+class Resolution(Displayed):
     """What a pair holds at a point.
 
     Attributes:
@@ -53,6 +54,14 @@ class Resolution:
     def contested(self) -> bool:
         """Whether there are conflicts."""
         return bool(self._rectangles) and not self.conflicts.is_empty()
+
+    def _card(self) -> Card:
+        first = self._index.facts(pl.Series(self._rectangles[:ROWS], dtype=pl.UInt32))
+        tables = [Table("held", first.select(BRIEF), len(self.values))]
+        if self.contested:
+            rivals = self.conflicts["entity", "relation", "value", "at", "source", "confidence"]
+            tables.append(Table("conflicts", rivals))
+        return Card({"values": self.values or "none", "contested": self.contested}, tables)
 
     def __repr__(self) -> str:
         return f"Resolution({listed(self.values)}{', contested' if self.contested else ''})"

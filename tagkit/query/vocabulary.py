@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from tagkit.display import Card, Displayed, Table
 from tagkit.index.index import Index
 from tagkit.model.declarations import DECLARATIONS, known_at
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Vocabulary:
+class Vocabulary(Displayed):
     """A graph's terms as known at an instant.
 
     Attributes:
@@ -21,6 +22,12 @@ class Vocabulary:
     relations: pl.DataFrame
     declarations: pl.DataFrame
     order: tuple[str, ...] = ("later knowable", "higher confidence", "lower id")
+
+    def _card(self) -> Card:
+        return Card(
+            {"relations": self.relations.height, "declared": self.declarations.height},
+            [Table("relations", self.relations), Table("declarations", self.declarations)],
+        )
 
     def __repr__(self) -> str:
         used, declared = self.relations.height, self.declarations.height

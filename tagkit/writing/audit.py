@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import polars as pl
 
+from tagkit.display import Card, Displayed
 from tagkit.errors import InputError
 from tagkit.model.address import digest
 from tagkit.model.columns import INSTANT
@@ -32,7 +33,7 @@ OUT_OF_REACH = (
 
 
 @dataclass(frozen=True, repr=False)
-class Receipt:
+class Receipt(Displayed):
     """Proof of an erasure, for its subject to keep. `Graph.verify` checks it.
 
     Attributes:
@@ -63,6 +64,18 @@ class Receipt:
             return replace(cls(**fields), time=datetime.fromisoformat(fields["time"]))
         except (KeyError, TypeError, ValueError) as error:
             raise InputError(f"this is not a receipt: {error!r}") from error
+
+    def _card(self) -> Card:
+        fields = {
+            "rows erased": len(self.ids),
+            "mentions left": self.mentions,
+            "time": self.time.isoformat(timespec="seconds"),
+            "identity": self.identity,
+            "reason": self.reason,
+            "sources": self.sources,
+            "digest": self.digest,
+        }
+        return Card(fields, text=f"Out of reach: {self.out_of_reach}")
 
     def __repr__(self) -> str:
         return (

@@ -5,9 +5,11 @@ from datetime import UTC, datetime, timedelta
 
 import polars as pl
 
+from tagkit.display import Card, Displayed, Table
+
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Report:
+class Report(Displayed):
     """The outcome of one write.
 
     Attributes:
@@ -23,6 +25,18 @@ class Report:
     refused: pl.DataFrame
     wrote: datetime
     removed: int = 0
+
+    def _card(self) -> Card:
+        fields = {
+            "recorded": self.recorded,
+            "duplicates": self.duplicates,
+            "refused": self.refused.height,
+            "removed": self.removed or None,
+        }
+        if self.refused.is_empty():
+            return Card(fields)
+        reasons = self.refused.group_by("reason").agg(rows=pl.len(), first_row=pl.min("row"))
+        return Card(fields, [Table("refused", reasons.sort("first_row"))])
 
     def __repr__(self) -> str:
         removed = f", removed={self.removed:,}" if self.removed else ""
