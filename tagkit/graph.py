@@ -8,7 +8,7 @@ from typing import Any, Literal, Self, Unpack
 
 import polars as pl
 
-from tagkit import readers
+from tagkit import graphql, readers
 from tagkit.communities import Tracking, track
 from tagkit.display import Card, Displayed
 from tagkit.errors import InputError, require_choice
@@ -552,6 +552,18 @@ class Graph(Displayed):
         """
         frames = {name: readers.as_frame(table) for name, table in (tables or {}).items()}
         return sql.sql(self._indexer, query, parameters, frames)
+
+    def graphql(self, query: str, variables: Mapping[str, Any] | None = None) -> dict[str, Any]:
+        """Answer a read-only GraphQL query: `data`, and `errors` if any. Needs the `graphql` extra.
+
+        Args:
+            query: GraphQL. It reads at the moment of this call, or at `at(asOf:, asKnown:)`.
+            variables: Values for its `$names`.
+
+        >>> staff.graphql('{ resolve(entity: "ann", relation: "works_at") { values } }')
+        {'data': {'resolve': {'values': ['globex']}}}
+        """
+        return graphql.run(self, query, variables)
 
     def export(
         self,
