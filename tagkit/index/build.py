@@ -14,10 +14,11 @@ from tagkit.index.boxes import boxes
 from tagkit.index.directory import bucket_starts, pair_key
 from tagkit.index.layer import Layer, Parts
 from tagkit.index.lexicon import Lexicon, distinct, lexicon_parts
-from tagkit.model import resolution
+from tagkit.model import frames, resolution
 from tagkit.model.address import fingerprint, millionths
 from tagkit.model.columns import BOUNDS, OPEN, PAIR
 from tagkit.model.declarations import EXISTS
+from tagkit.model.sorting import sort_order
 
 Columns = Callable[[str], pl.Series]
 Keep = Callable[[str, pl.DataFrame], pl.DataFrame]
@@ -71,11 +72,11 @@ class Builder:
                 column("until").to_physical().fill_null(OPEN),
                 column("knowable").to_physical(),
                 column("confidence").to_frame().select(millionths=millionths()).to_series(),
-                column("id").to_frame().lazy().select(fingerprint()).collect().to_series(),
+                frames.column(column("id").to_frame(), fingerprint()),
             ]
         ).rechunk()
         self.keep("fingerprints", pl.DataFrame({"key": np.sort(rows["fingerprint"].to_numpy())}))
-        order = rows.select(resolution.rank_order(pair_key(entity, relation))).to_series()
+        order = resolution.rank_order(rows, *PAIR)
         rows = self.keep("rows.coded", rows[order])
         for name in _CARRIED:
             self.keep(f"rows.{name}", column(name).rechunk()[order].to_frame())
@@ -101,23 +102,18 @@ class Builder:
         self._keep_order("out", rectangles, numbered.select(pair_key(entity, relation), "entry"))
         edges = numbered.select("entry", "row", *PAIR, "value").filter(rectangles["edge"])
 
-        def ranked(*names: str) -> pl.DataFrame:
-            return edges.hstack(rows.select(names)[edges["row"]])
-
-        def keep_order(name: str, near: pl.Expr, order: pl.DataFrame) -> None:
-            listed = edges.select(pair_key(near, relation), "entry")[order.to_series()]
-            self._keep_order(name, rectangles, listed)
-
-        by_rank = resolution.rank_order(pair_key(value, relation))
-        keep_order(
-            "in", value, ranked("at", "knowable", "millionths", "fingerprint").select(by_rank)
-        )
-        by_relation = relations.rank(relation).rank("dense") if relations.has_recent else relation
-        for name, near, far in (("walk_out", entity, value), ("walk_in", value, entity)):
-            by_key = pl.arg_sort_by(
-                pair_key(near, by_relation), terms.rank(far), "fingerprint", "entry"
+        def keep_order(name: str, near: pl.Expr, order: pl.Series) -> None:
+            self._keep_order(
+                name, rectangles, edges.select(pair_key(near, relation), "entry")[order]
             )
-            keep_order(name, near, ranked("fingerprint").select(by_key))
+
+        ranks = rows.select(list(resolution.RANKED_BY))[edges["row"]].hstack(edges)
+        keep_order("in", value, resolution.rank_order(ranks, "value", "relation"))
+        for name, near, far in (("walk_out", entity, value), ("walk_in", value, entity)):
+            keys = ranks.select(
+                near, by=relations.rank(relation), to=terms.rank(far), id="fingerprint"
+            )
+            keep_order(name, near, sort_order(keys))
 
     def _keep_order(self, name: str, rectangles: pl.DataFrame, listed: pl.DataFrame) -> None:
         listed = self._keep_directory(name, listed)

@@ -45,4 +45,5 @@ def _stamp(folder: Path) -> str:
 
 
 def _compiled(function: F, **options: Any) -> F:
-    return cast(F, numba.njit(nogil=True, no_cfunc_wrapper=True, **options)(function))
+    options |= {"nogil": True, "no_cfunc_wrapper": True}
+    return cast(F, numba.njit(**options)(function))

@@ -7,25 +7,29 @@ import polars_hash
 from xxhash import xxh3_64_intdigest
 
 from tagkit.index.directory import Directory, Finder, bucket_starts, frozen
+from tagkit.model.frames import collected
+from tagkit.model.sorting import sort_order
 
 RANK_STRIDE = 2**32
 
 # A hash join reads the whole lexicon, which pays only for a batch of at least this share of it.
 _JOIN_SHARE = 1 / 16
+_FEW_TEXTS = 256
 _REMEMBERED = 1 << 16
 
 
 def distinct(*columns: pl.Series) -> pl.Series:
     """The sorted distinct texts of some columns."""
-    texts = pl.concat([column.alias("text").to_frame().lazy() for column in columns])
+    texts = pl.concat([column.alias("text") for column in columns], rechunk=False).to_frame()
     # Appending nothing copies the texts, which lets go of the buffers they were cut from.
-    return texts.unique().collect().to_series().sort() + ""
+    return collected(texts.lazy().unique(), texts.height).to_series().sort() + ""
 
 
 def lexicon_parts(name: str, texts: pl.Series) -> dict[str, pl.DataFrame]:
     """The tables behind a lexicon of sorted distinct texts."""
     hashed = polars_hash.NonCryptographicHashingNameSpace(pl.lit(texts)).xxh3_64()
-    hashes = pl.select(key=(hashed // 2).cast(pl.Int64)).with_row_index("code").sort("key")
+    hashes = pl.select(key=(hashed // 2).cast(pl.Int64)).with_row_index("code")
+    hashes = hashes[sort_order(hashes.select("key"))]
     return {
         name: texts.to_frame("text"),
         f"{name}.hashes": hashes,
@@ -35,10 +39,10 @@ def lexicon_parts(name: str, texts: pl.Series) -> dict[str, pl.DataFrame]:
 
 def positions(texts: pl.Series, wanted: pl.Series) -> pl.Series:
     """Where each wanted text stands among sorted distinct `texts`; null if it is not there."""
-    if len(wanted) >= len(texts) * _JOIN_SHARE:
+    if len(wanted) >= max(len(texts) * _JOIN_SHARE, _FEW_TEXTS) or texts.is_empty():
         codes = texts.to_frame("text").with_row_index("code").lazy()
         found = wanted.to_frame("text").lazy().join(codes, "text", "left", maintain_order="left")
-        return found.select("code").collect().to_series().alias(wanted.name)
+        return collected(found.select("code"), len(wanted)).to_series().alias(wanted.name)
     places = texts.search_sorted(wanted).clip(upper_bound=len(texts) - 1)
     return pl.select(pl.when(texts[places] == wanted).then(places)).to_series().alias(wanted.name)
 

@@ -9,7 +9,7 @@ from tagkit.index.directory import Array, frozen, pair_key
 from tagkit.index.index import Index
 from tagkit.model.columns import DAWN, OPEN
 from tagkit.model.keys import fold
-from tagkit.model.resolution import rank_order
+from tagkit.model.resolution import RANKED_BY, rank_order
 
 if TYPE_CHECKING:
     from tagkit.index.scan import Windows
@@ -69,8 +69,8 @@ def overlapping_arrays(
 def in_rank_order(index: Index, found: pl.DataFrame) -> pl.DataFrame:
     """Sort `probe, rectangle` by probe, then latest and strongest first."""
     rows = index.rectangles["row"][found["rectangle"]]
-    ranks = index.rows.select("at", "knowable", "millionths", "fingerprint")[rows]
-    return found[ranks.with_columns(found["probe"]).select(rank_order("probe")).to_series()]
+    ranks = index.rows.select(list(RANKED_BY))[rows].with_columns(found["probe"])
+    return found[rank_order(ranks, "probe")]
 
 
 def extremes(index: Index, direction: Direction, coded: pl.DataFrame, *, latest: bool) -> pl.Series:

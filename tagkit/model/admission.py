@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from tagkit.model import frames
 from tagkit.model.address import MILLION, address, millionths
 from tagkit.model.columns import INSTANT, SECOND
 from tagkit.model.declarations import is_unknown_cardinality
@@ -71,8 +72,7 @@ def refusal(clock: pl.Expr, *, retractions: bool, withdrawals: bool, history: bo
 def addressed(rows: pl.DataFrame) -> pl.DataFrame:
     """Round the confidence of admissible rows and give each its `id`."""
     rounded = pl.when(pl.col("confidence").is_not_null()).then((millionths() / MILLION).round(6))
-    ids = rows.lazy().select(address()).collect()
-    return rows.with_columns(ids.to_series(), confidence=rounded)
+    return rows.with_columns(frames.column(rows, address()), confidence=rounded)
 
 
 def whole_seconds(instant: pl.Expr) -> pl.Expr:

@@ -8,20 +8,22 @@ import polars as pl
 
 from tagkit.model.columns import BOUNDS, DAWN, OPEN, PAIR
 from tagkit.model.skyline import nearest_enders
+from tagkit.model.sorting import sort_order
 
 at, until, knowable = pl.col("at"), pl.col("until"), pl.col("knowable")
 known_from, known_to = pl.col("known_from"), pl.col("known_to")
+
+# What ranks the rows of a pair, and whether more of it comes first.
+RANKED_BY = {"at": True, "knowable": True, "millionths": True, "fingerprint": False}
 
 is_withdrawal = until == at
 is_retraction = pl.col("retraction")
 
 
-def rank_order(*groups: str | pl.Expr) -> pl.Expr:
+def rank_order(rows: pl.DataFrame, *groups: str) -> pl.Series:
     """The permutation that lists each group's rows by latest `at`, then strongest first."""
-    rank = (at, knowable, "millionths", "fingerprint")
-    return pl.arg_sort_by(
-        *groups, *rank, descending=[*(False for _ in groups), True, True, True, False]
-    )
+    keys = rows.select(*groups, *RANKED_BY)
+    return sort_order(keys, [*(False for _ in groups), *RANKED_BY.values()])
 
 
 def contains(as_of: int, as_known: int) -> pl.Expr:

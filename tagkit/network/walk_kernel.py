@@ -285,10 +285,11 @@ def walks(held: Any, roots: Array, steps: Array, scores: Array, counts: Array, *
                 break
             _take_turns(walk.steps, first, stop, context.terms)
             while first < stop and not tally[trail.STOPPED]:
-                step, full = np.int64(walk.steps[TURN, first]), tally[trail.EMITTED] + rules.fanout
+                step = int(np.int64(walk.steps[TURN, first]))
+                full = tally[trail.EMITTED] + rules.fanout
                 for way in range(2):
                     if rules.directions >> way & 1:
-                        _scan(context, base[way], patch[way], rules, walk, int(step), full)
+                        _scan(context, base[way], patch[way], rules, walk, step, full)
                 if tally[trail.EMITTED] == full:
                     walk.steps[FLAGS, step] = trail.OUT_OF_FANOUT
                     tally[trail.CAPPED] += 1

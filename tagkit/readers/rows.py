@@ -185,7 +185,8 @@ def _date_columns(
     if (through := read.pop("through", None)) is not None:
         if "at" in read:
             # A replay would take an end that meets its start for a withdrawal.
-            faults.append(pl.when(through <= read["at"]).then(pl.lit("until is not after at")))
+            inverted = (through <= read["at"]) & (read["at"] != OPEN)
+            faults.append(pl.when(inverted).then(pl.lit("until is not after at")))
         if "until" in read:
             both = (through.is_not_null() & read["until"].is_not_null()).arg_true()
             if len(both):

@@ -217,7 +217,7 @@ class Folder(Memory):
 
 def _parquet(table: pl.DataFrame) -> memoryview:
     buffer = io.BytesIO()
-    table.write_parquet(buffer, compression="zstd", compression_level=1)
+    table.write_parquet(buffer, compression="zstd", compression_level=1, statistics=False)
     return buffer.getbuffer()
 
 

@@ -13,6 +13,7 @@ from tagkit.index.index import Index, read_declarations
 from tagkit.model.address import fingerprint
 from tagkit.model.columns import PAIR
 from tagkit.model.declarations import CARDINALITY, PREFIX, is_declaration
+from tagkit.model.frames import collected
 from tagkit.storage import shelf
 from tagkit.storage.base import Base
 from tagkit.storage.folder import Folder
@@ -72,7 +73,7 @@ class Indexer:
         base, pairs = self._base_of(manifest), pairs.select(PAIR).unique()
         since = base.next_seq if base else 0
         later = self.store.scan(manifest.since(since), since)
-        rows = later.join(pairs.lazy(), PAIR, "semi").collect()
+        rows = collected(later.join(pairs.lazy(), PAIR, "semi"), manifest.next_seq - since)
         if base is None:
             return rows
         return pl.concat([base.index.assertions(base.index.rows_of(pairs)), rows])
@@ -91,7 +92,7 @@ class Indexer:
     def _fingerprints_of(self, segment: Segment) -> Array:
         if (known := self._fingerprints.get(segment.file.name)) is not None:
             return known
-        ids = self.store.scan([segment]).select(fingerprint()).collect()
+        ids = collected(self.store.scan([segment]).select(fingerprint()), segment.rows)
         return np.sort(ids.to_series().to_numpy())
 
     def _base_of(self, manifest: Manifest) -> Base | None:

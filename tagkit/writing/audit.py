@@ -19,11 +19,11 @@ from tagkit.storage.transaction import Transaction
 AUDIT = pl.Schema(
     {
         "time": INSTANT,
-        "action": pl.String,
-        "identity": pl.String,
-        "reason": pl.String,
-        "count": pl.Int64,
-        "digest": pl.String,
+        "action": pl.String(),
+        "identity": pl.String(),
+        "reason": pl.String(),
+        "count": pl.Int64(),
+        "digest": pl.String(),
     }
 )
 OUT_OF_REACH = (

@@ -6,6 +6,7 @@ import polars as pl
 
 from tagkit.errors import RefusedError, warn
 from tagkit.model.admission import addressed, refusal, tidy
+from tagkit.model.frames import collected
 from tagkit.writing.report import Report, as_datetime
 
 _REASONS_SHOWN = 20
@@ -37,7 +38,7 @@ class Batch:
         """Apply the checks that need nothing from the store. `rows` carry `by`."""
         batch = cls(given, tidy(rows).with_row_index("row"), strict)
         reason = refusal(clock, retractions=retractions, withdrawals=withdrawals, history=history)
-        reasons = batch.rows.lazy().select("row", reason).drop_nulls().collect()
+        reasons = collected(batch.rows.lazy().select("row", reason).drop_nulls(), rows.height)
         batch.refuse(reasons.select("row", rule="reason", reason="reason"))
         batch.rows = addressed(batch.rows)
         return batch

@@ -6,8 +6,9 @@ import numpy as np
 import polars as pl
 
 from tagkit.errors import InputError, OverwriteError, warn
+from tagkit.index.directory import Array
 from tagkit.index.index import Index, read_declarations
-from tagkit.model import schema
+from tagkit.model import frames, schema
 from tagkit.model.address import fingerprint
 from tagkit.model.columns import ASSERTION, INSTANT, STATEMENT
 from tagkit.model.declarations import DOMAIN, RANGE, TYPE, is_declaration
@@ -94,12 +95,18 @@ class Writer:
 
     def _drop_duplicates(self, batch: Batch, manifest: Manifest) -> int:
         """Take out what is stored or repeated, and count the repeats of replaced versions."""
-        fingerprints = batch.rows.lazy().select(fingerprint()).collect().to_series()
+        fingerprints = frames.column(batch.rows, fingerprint())
         ordered = np.sort(fingerprints.to_numpy())
-        suspects = pl.Series(self.indexer.may_hold(manifest, ordered))
-        suspected = batch.rows.filter(fingerprints.is_in(suspects.implode()))
-        if (ordered[1:] == ordered[:-1]).any():
-            batch.keep_only(pl.col("id").is_first_distinct())
+
+        def among(suspects: Array) -> pl.DataFrame:
+            if not len(suspects):
+                return batch.rows.clear()
+            return batch.rows.filter(fingerprints.is_in(pl.Series(suspects).implode()))
+
+        suspected = among(self.indexer.may_hold(manifest, ordered))
+        if (twins := among(ordered[1:][ordered[1:] == ordered[:-1]])).height:
+            repeats = twins.filter(~pl.col("id").is_first_distinct())["row"]
+            batch.keep_only(~pl.col("row").is_in(repeats.implode()))
         if suspected.is_empty():
             return 0
         stored = self.indexer.rows_of(manifest, suspected)
