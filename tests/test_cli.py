@@ -122,6 +122,15 @@ def test_errors_name_the_flag_that_settles_them(run, jobs):
     assert "--overwrite" in run("export g jobs.csv", code=1).err
 
 
+def test_a_folder_of_pages_needs_its_flag(run, here):
+    (here / "Ann.md").write_text("knows:: [[Bob]]\n")
+    assert "--markdown" in run("load g .", code=2).err
+
+
+def test_a_tilde_that_names_no_user(run):
+    assert "~" in run("check ~$nobody", code=1).err
+
+
 def test_sync(ask, here):
     ask("load g jobs.csv --edge --sync --source hr")
     (here / "jobs.csv").write_text(JOBS.replace("bob,works_at,acme,2018,\n", ""))

@@ -38,7 +38,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if isinstance(error, KeyboardInterrupt) or str(error) == "Query interrupted":
             output.failure("KeyboardInterrupt", _noted("interrupted", error))
             return Exit.INTERRUPTED
-        if not isinstance(error, _EXPECTED):
+        if str(error) == "Could not determine home directory.":
+            error.add_note("A path starts with ~ and names no user. If it is a file, write ./~...")
+        elif not isinstance(error, _EXPECTED):
             raise
         return _fail(error, words, output)
 

@@ -53,11 +53,17 @@ def load(given: Namespace, output: Output) -> Exit:
 
 def _method(given: Namespace) -> str:
     pages = {name.lower().endswith((".md", ".markdown")) for name in given.files}
+    if given.method is None and any(map(_holds_only_pages, given.files)):
+        raise UsageError("to load a folder of Markdown pages, add --markdown")
     if len(pages) > 1 and given.method != "ingest":
         raise UsageError("load Markdown pages and tables in separate commands")
     if pages == {True} and given.method == "replay":
         raise UsageError("--replay takes tables, and these are Markdown pages")
     return "ingest" if pages == {True} else given.method or "add"
+
+
+def _holds_only_pages(name: str) -> bool:
+    return any(Path(name).rglob("*.md")) and not any(Path(name).rglob("*.parquet"))
 
 
 def _options(given: Namespace, method: str) -> dict[str, Any]:
