@@ -43,3 +43,9 @@ def require_equal(ours: Any, theirs: Any, what: str) -> None:
     same = ours.equals(theirs) if hasattr(ours, "equals") else ours == theirs
     if not same or not len(ours):
         raise AssertionError(f"{what}: the answers differ or are empty")
+
+
+def duration(seconds: float) -> str:
+    """A time with three digits or so."""
+    unit, size = ("s", 1) if seconds >= 1 else ("ms", 1e-3) if seconds >= 1e-3 else ("µs", 1e-6)
+    return f"{seconds / size:,.{0 if seconds >= 100 * size else 1}f} {unit}"

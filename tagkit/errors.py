@@ -1,9 +1,12 @@
 """Every error and warning that tagkit raises."""
 
+import math
 import sys
 import warnings
 from collections.abc import Collection, Sequence
+from numbers import Integral, Real
 from pathlib import Path
+from typing import cast
 
 import polars as pl
 
@@ -65,6 +68,20 @@ def require_choice(name: str, given: object, allowed: Collection[object]) -> Non
     """Raise an error that lists the allowed values, unless `given` is one of them."""
     if given not in tuple(allowed):
         raise InputError(f"{name} must be one of {', '.join(map(repr, allowed))}; got {given!r}")
+
+
+def require_count(name: str, given: object, least: int, most: int | None = None) -> None:
+    """Raise unless `given` is a whole number in a range."""
+    whole = isinstance(given, Integral) and not isinstance(given, bool)
+    if not whole or not least <= cast(int, given) <= (math.inf if most is None else most):
+        allowed = f"of at least {least}" if most is None else f"from {least} to {most}"
+        raise InputError(f"{name} must be a whole number {allowed}; got {given!r}")
+
+
+def require_positive(name: str, given: object) -> None:
+    """Raise unless `given` is a finite number above zero."""
+    if isinstance(given, bool) or not isinstance(given, Real) or not 0 < float(given) < math.inf:
+        raise InputError(f"{name} must be a finite number above 0; got {given!r}")
 
 
 def listed(items: Sequence[object], most: int = 10) -> str:

@@ -326,7 +326,7 @@ class Graph(Displayed):
     def history(
         self,
         entity: str,
-        relation: str | None = None,
+        relation: Relations = None,
         *,
         direction: Direction = "out",
         as_known: Instant | None = None,

@@ -13,11 +13,10 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from tagkit.errors import InputError, MissingFileError, OverwriteError, TagkitError
+from tagkit.errors import InputError, MissingFileError, OverwriteError, TagkitError, require_count
 from tagkit.index.index import Index, read_declarations
 from tagkit.model.columns import ASSERTION, BOUNDS, INSTANT
 from tagkit.model.declarations import DECLARATIONS, PREFIX
-from tagkit.network.limits import require_count
 from tagkit.storage.store import PathLike
 
 if TYPE_CHECKING:

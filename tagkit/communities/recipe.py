@@ -1,12 +1,9 @@
 """The options that decide how a graph is cut into communities."""
 
-import math
 from dataclasses import dataclass
-from numbers import Real
 from typing import Literal, get_args
 
-from tagkit.errors import InputError, require_choice
-from tagkit.network.limits import require_count
+from tagkit.errors import require_choice, require_count, require_positive
 
 Algorithm = Literal["leiden", "louvain"]
 
@@ -44,9 +41,3 @@ class Recipe:
         for name in ("seed", "max_size", "max_depth", "min_size"):
             if (given := getattr(self, name)) is not None:
                 object.__setattr__(self, name, int(given))
-
-
-def require_positive(name: str, given: object) -> None:
-    """Raise unless `given` is a finite number above zero."""
-    if isinstance(given, bool) or not isinstance(given, Real) or not 0 < float(given) < math.inf:
-        raise InputError(f"{name} must be a finite number above 0; got {given!r}")

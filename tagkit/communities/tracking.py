@@ -7,12 +7,12 @@ import numpy as np
 import polars as pl
 
 from tagkit.communities.lineage import EVENTS, succeed
-from tagkit.communities.recipe import Recipe, require_positive
+from tagkit.communities.recipe import Recipe
 from tagkit.communities.result import Communities
 from tagkit.communities.slices import partition_slices
 from tagkit.communities.ties import Ties, ties_of
 from tagkit.display import Card, Displayed, Table
-from tagkit.errors import InputError
+from tagkit.errors import InputError, require_positive
 from tagkit.model.columns import INSTANT
 from tagkit.network.snapshot import Snapshot
 

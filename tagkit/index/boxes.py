@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from tagkit.model.columns import DAWN, OPEN
+from tagkit.model.columns import BOUNDS, DAWN, OPEN
 
 FAN_BITS = 4
 FAN = 1 << FAN_BITS
@@ -24,9 +24,12 @@ def boxes(rectangles: pl.DataFrame, order: pl.Series) -> pl.DataFrame:
         (np.maximum, pl.when(closed).then("valid_to").otherwise(DAWN)),
         (np.maximum, pl.when(closed).then("known_to").otherwise(DAWN)),
     )
+    # An order of all the rectangles may be their own, which needs no gathering.
+    listed = rectangles.select(BOUNDS)
+    listed = listed if len(order) == listed.height and order.is_sorted() else listed[order]
     table = np.empty((level_starts(len(order))[-1], WIDTH), np.int64)
     for side, (extreme, bound) in enumerate(sides):
-        level, filled = rectangles.select(bound).to_series()[order].to_numpy(), 0
+        level, filled = listed.select(bound).to_series().to_numpy(), 0
         while filled < len(table):
             level = extreme.reduceat(level, np.arange(0, len(level), FAN))
             table[filled : filled + len(level), side] = level

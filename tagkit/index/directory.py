@@ -1,6 +1,5 @@
 """A sorted array of keys that is searched in a step or two."""
 
-from bisect import bisect_left
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -24,9 +23,9 @@ def frozen(column: pl.Series) -> Array:
 
 
 def _shift(keys: pl.Series) -> int:
-    """How many low bits to drop so that a few keys share each bucket; never less than a node."""
+    """How many low bits to drop for about as many buckets as keys; never less than a node."""
     largest = int(keys[-1]) if len(keys) else 0
-    return max(NODE_BITS, largest.bit_length() - max(len(keys).bit_length() - 2, 1))
+    return max(NODE_BITS, largest.bit_length() - len(keys).bit_length())
 
 
 def bucket_starts(keys: pl.Series) -> pl.DataFrame:
@@ -48,21 +47,12 @@ class Directory(NamedTuple):
     def of(cls, keys: pl.Series, starts: pl.DataFrame) -> Self:
         return cls(frozen(keys), frozen(starts["start"]), _shift(keys))
 
-
-class Finder:
-    """A directory as the interpreter reads it fastest: memory views yield plain integers."""
-
-    __slots__ = ("_buckets", "_keys", "_shift", "_starts")
-
-    def __init__(self, directory: Directory) -> None:
-        self._keys, self._starts = directory.keys.data, directory.starts.data
-        self._shift, self._buckets = directory.shift, len(directory.starts) - 1
-
-    def find(self, key: int) -> range:
-        """The positions that hold `key`."""
-        bucket = key >> self._shift
-        if bucket >= self._buckets:
-            return range(0)
-        stop = self._starts[bucket + 1]
-        start = bisect_left(self._keys, key, self._starts[bucket], stop)
-        return range(start, bisect_left(self._keys, key + 1, start, stop))
+    def nearest(self, wanted: Array) -> Array:
+        """For evenly spread keys: the first position whose key is not below each, or the last."""
+        last = len(self.keys) - 1
+        places: Array = self.starts.take(wanted >> self.shift, mode="clip").clip(max=last)
+        short = np.flatnonzero(self.keys[places] < wanted)
+        while len(short := short[places[short] < last]):
+            places[short] += 1
+            short = short[self.keys[places[short]] < wanted[short]]
+        return places

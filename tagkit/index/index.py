@@ -9,7 +9,7 @@ import polars as pl
 
 from tagkit.index.build import Builder, Columns, Keep, in_memory
 from tagkit.index.directory import NODE_BITS, Array, pair_key
-from tagkit.index.layer import Layer
+from tagkit.index.layer import Layer, Parts
 from tagkit.index.lexicon import Lexicon
 from tagkit.model.columns import ASSERTION, BOUNDS, FACT, INSTANT, OPEN, PAIR, TIMELINE
 from tagkit.model.declarations import cardinality_spans, declared, is_declaration
@@ -28,17 +28,12 @@ class Index:
     `stale` marks the base's copies of those rows.
     """
 
-    def __init__(
-        self,
-        layers: tuple[Layer, ...],
-        terms: Lexicon,
-        relations: Lexicon,
-        stale: Array,
-    ) -> None:
-        self.layers, self.terms, self.relations, self.stale = layers, terms, relations, stale
+    def __init__(self, layers: tuple[Layer, ...], stale: Array) -> None:
+        self.layers, self.stale = layers, stale
+        self.terms, self.relations = layers[-1].terms, layers[-1].relations
         stale.flags.writeable = False
         base = layers[0]
-        self.declarations = layers[-1].parts["declarations"]
+        self.declarations = layers[-1]["declarations"]
         self.rows, self.rectangles = base.rows, base.rectangles
         for patch in layers[1:]:
             renumbered = patch.rectangles.with_columns(pl.col("row") + base.rows.height)
@@ -46,10 +41,10 @@ class Index:
             self.rectangles = pl.concat([base.rectangles, renumbered], rechunk=False)
 
     @classmethod
-    def of(cls, base: Layer) -> Self:
-        """The index that a base layer makes on its own."""
-        terms, relations = Lexicon.of("terms", base.parts), Lexicon.of("relations", base.parts)
-        return cls((base,), terms, relations, np.zeros(0, bool))
+    def of(cls, parts: Parts) -> Self:
+        """The index whose one layer has these tables."""
+        base = Layer(parts, Lexicon.of("terms", parts), Lexicon.of("relations", parts))
+        return cls((base,), np.zeros(0, bool))
 
     @classmethod
     def build(cls, columns: Columns, declarations: pl.DataFrame, keep: Keep = in_memory) -> Self:
@@ -57,12 +52,7 @@ class Index:
         builder = Builder(columns, keep)
         terms = builder.lexicon("terms", "entity", "value")
         relations = builder.lexicon("relations", "relation")
-        return cls.of(_layer(builder, terms, relations, declarations))
-
-    @classmethod
-    def from_rows(cls, rows: pl.DataFrame) -> Self:
-        """Resolve a frame of assertions that includes its own declarations."""
-        return cls.build(rows.get_column, read_declarations(rows))
+        return cls((_layer(builder, terms, relations, declarations),), np.zeros(0, bool))
 
     def patched(self, added: pl.DataFrame, touched: pl.Series, declarations: pl.DataFrame) -> Self:
         """This base with `added` assertions, resolving only them and the `touched` base rows."""
@@ -72,7 +62,7 @@ class Index:
         patch = _layer(Builder(rows.get_column), terms, relations, declarations)
         stale = np.zeros(self.rows.height, bool)
         stale[touched.to_numpy()] = True
-        return type(self)((self.layers[0], patch), terms, relations, stale)
+        return type(self)((self.layers[0], patch), stale)
 
     def layers_with_stale(self) -> Iterator[tuple[Layer, Array]]:
         """Each layer with the mask of its stale rows, which is empty if it has none."""
@@ -94,7 +84,7 @@ class Index:
         """The rectangles that leave some nodes (`out`) or point at them (`in`)."""
         found, offset = [], 0
         for layer in self.layers:
-            listed = layer.parts[direction]
+            listed = layer[direction]
             found.append(listed["entry"][_between(listed["key"], *_key_ranges(nodes))] + offset)
             offset += layer.rectangles.height
         rectangles = pl.concat(found)
@@ -115,7 +105,7 @@ class Index:
     def _rows_between(self, starts: pl.Series, stops: pl.Series) -> pl.Series:
         found, offset = [], 0
         for layer in self.layers:
-            found.append(_between(layer.parts["pairs"]["key"], starts, stops) + offset)
+            found.append(_between(layer["pairs"]["key"], starts, stops) + offset)
             offset += layer.rows.height
         rows = pl.concat(found).alias("row")
         return rows.filter(self.is_live(rows))

@@ -1,12 +1,15 @@
 """One immutable piece of an index: some pairs' rows, their rectangles, and orders over them."""
 
+from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
 import polars as pl
 
+from tagkit.index import orders
 from tagkit.index.boxes import level_starts
 from tagkit.index.directory import Array, Directory, frozen
+from tagkit.index.lexicon import Lexicon
 from tagkit.model.columns import BOUNDS
 
 Parts = dict[str, pl.DataFrame]
@@ -34,24 +37,32 @@ class Order(NamedTuple):
 class Layer:
     """The named tables that `build` makes, in memory or mapped from disk."""
 
-    def __init__(self, parts: Parts) -> None:
-        self.parts = parts
+    def __init__(self, parts: Parts, terms: Lexicon, relations: Lexicon) -> None:
+        self._parts, self.terms, self.relations = parts, terms, relations
         columns = [part for name, part in parts.items() if name.startswith("rows.")]
         self.rows = pl.DataFrame([column for part in columns for column in part])
         self.rectangles = parts["rectangles"]
         self._orders: dict[str, Order] = {}
 
+    def __getitem__(self, name: str) -> pl.DataFrame:
+        if name not in self._parts:
+            self._parts.update({part: one.rechunk() for part, one in self.derive(name)})
+        return self._parts[name]
+
+    def derive(self, name: str) -> Iterator[tuple[str, pl.DataFrame]]:
+        return orders.tables(name, self.rows, self.rectangles, self.terms, self.relations)
+
     def directory(self, name: str) -> Directory:
-        return Directory.of(self.parts[name]["key"], self.parts[f"{name}.starts"])
+        return Directory.of(self[name]["key"], self[f"{name}.starts"])
 
     def order(self, name: str) -> Order:
-        """`out` and `in` list a pair's rectangles by rank, `walk_out` and `walk_in` by key."""
+        """One of `out`, `in`, `walk_out` and `walk_in`."""
         if name not in self._orders:
-            entries = self.parts[name]["entry"]
+            entries = self[name]["entry"]
             self._orders[name] = Order(
                 self.directory(name),
                 frozen(entries),
-                frozen(self.parts[f"{name}.boxes"]["side"]),
+                frozen(self[f"{name}.boxes"]["side"]),
                 frozen(pl.Series(level_starts(len(entries)))),
                 self.bounds,
                 frozen(self.rectangles["row"]),

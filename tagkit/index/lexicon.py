@@ -2,20 +2,17 @@
 
 from typing import Self
 
+import numpy as np
 import polars as pl
 import polars_hash
 from xxhash import xxh3_64_intdigest
 
-from tagkit.index.directory import Directory, Finder, bucket_starts, frozen
+from tagkit.index.directory import Directory, bucket_starts, frozen
 from tagkit.model.frames import collected
 from tagkit.model.sorting import sort_order
 
 RANK_STRIDE = 2**32
-
-# A hash join reads the whole lexicon, which pays only for a batch of at least this share of it.
-_JOIN_SHARE = 1 / 16
-_FEW_TEXTS = 256
-_REMEMBERED = 1 << 16
+_FEW_TEXTS = 200
 
 
 def distinct(*columns: pl.Series) -> pl.Series:
@@ -27,9 +24,9 @@ def distinct(*columns: pl.Series) -> pl.Series:
 
 def lexicon_parts(name: str, texts: pl.Series) -> dict[str, pl.DataFrame]:
     """The tables behind a lexicon of sorted distinct texts."""
-    hashed = polars_hash.NonCryptographicHashingNameSpace(pl.lit(texts)).xxh3_64()
-    hashes = pl.select(key=(hashed // 2).cast(pl.Int64)).with_row_index("code")
-    hashes = hashes[sort_order(hashes.select("key"))]
+    hashes = _hashes(texts).to_frame("key")
+    order = sort_order(hashes)
+    hashes = hashes[order].with_columns(code=order)
     return {
         name: texts.to_frame("text"),
         f"{name}.hashes": hashes,
@@ -37,62 +34,80 @@ def lexicon_parts(name: str, texts: pl.Series) -> dict[str, pl.DataFrame]:
     }
 
 
-def positions(texts: pl.Series, wanted: pl.Series) -> pl.Series:
+def _hashes(texts: pl.Series) -> pl.Series:
+    hashed = polars_hash.NonCryptographicHashingNameSpace(pl.lit(texts)).xxh3_64()
+    return pl.select((hashed // 2).cast(pl.Int64).fill_null(0)).to_series()
+
+
+def _searched(texts: pl.Series, wanted: pl.Series) -> pl.Series:
     """Where each wanted text stands among sorted distinct `texts`; null if it is not there."""
-    if len(wanted) >= max(len(texts) * _JOIN_SHARE, _FEW_TEXTS) or texts.is_empty():
-        codes = texts.to_frame("text").with_row_index("code").lazy()
-        found = wanted.to_frame("text").lazy().join(codes, "text", "left", maintain_order="left")
-        return collected(found.select("code"), len(wanted)).to_series().alias(wanted.name)
-    places = texts.search_sorted(wanted).clip(upper_bound=len(texts) - 1)
-    return pl.select(pl.when(texts[places] == wanted).then(places)).to_series().alias(wanted.name)
+    if texts.is_empty():
+        return pl.Series(dtype=pl.UInt32).clear(len(wanted))
+    return _confirmed(texts, texts.search_sorted(wanted).clip(None, len(texts) - 1), wanted)
+
+
+def _confirmed(texts: pl.Series, places: pl.Series, wanted: pl.Series) -> pl.Series:
+    right = texts[places].eq_missing(wanted)
+    return places if right.all() else places.set(~right, None)
 
 
 class Lexicon:
     """Texts numbered in byte order, followed by the few that came after those were numbered."""
 
     def __init__(
-        self, settled: pl.Series, finder: Finder, codes: memoryview, recent: pl.Series
+        self, settled: pl.Series, hashes: Directory, codes: pl.Series, recent: pl.Series
     ) -> None:
-        self._settled, self._finder, self._codes, self._recent = settled, finder, codes, recent
+        self._settled, self._hashes, self._codes, self._recent = settled, hashes, codes, recent
         self.texts = pl.concat([settled, recent], rechunk=False) if len(recent) else settled
         self.settled_count, self.has_recent = len(settled), len(recent) > 0
         # A recent text ranks in the gap before the settled text that follows it.
         gaps = settled.search_sorted(recent).cast(pl.Int64) * RANK_STRIDE
         self.recent_ranks = gaps + pl.int_range(1, len(recent) + 1, eager=True)
-        self._remembered: dict[str, int] = {}
+        self._views = hashes.starts.data, hashes.keys.data, frozen(codes).data, hashes.shift
 
     @classmethod
     def of(cls, name: str, parts: dict[str, pl.DataFrame]) -> Self:
         texts, hashes = parts[name]["text"], parts[f"{name}.hashes"]
-        finder = Finder(Directory.of(hashes["key"], parts[f"{name}.starts"]))
-        return cls(texts, finder, frozen(hashes["code"]).data, texts.clear())
+        directory = Directory.of(hashes["key"], parts[f"{name}.starts"])
+        return cls(texts, directory, hashes["code"], texts.clear())
 
     def including(self, *columns: pl.Series) -> Self:
         """This lexicon's settled texts with their codes, and the columns' other texts."""
         texts = distinct(*columns)
-        recent = texts.filter(positions(self._settled, texts).is_null())
-        return type(self)(self._settled, self._finder, self._codes, recent)
+        recent = texts.filter(self._settled_codes(texts).is_null())
+        return type(self)(self._settled, self._hashes, self._codes, recent)
 
     def code(self, text: str) -> int | None:
         """The code of one text, if it has one."""
-        if (code := self._remembered.get(text)) is not None:
-            return code
-        for place in self._finder.find(xxh3_64_intdigest(text.encode()) >> 1):
-            if self._settled.item(code := self._codes[place]) == text:
-                break
-        else:
-            if not self.has_recent or (offset := self._recent.index_of(text)) is None:
-                return None
-            code = self.settled_count + offset
-        if len(self._remembered) < _REMEMBERED:
-            self._remembered[text] = code
-        return code
+        starts, keys, codes, shift = self._views
+        key = xxh3_64_intdigest(text.encode()) >> 1
+        if (bucket := key >> shift) + 1 < len(starts):
+            for place in range(starts[bucket], starts[bucket + 1]):
+                if keys[place] == key and self._settled.item(code := codes[place]) == text:
+                    return code
+        if self.has_recent and (offset := self._recent.index_of(text)) is not None:
+            return self.settled_count + offset
+        return None
 
     def encode(self, texts: pl.Series) -> pl.Series:
         """The code of each text; null where it has none."""
-        codes = positions(self._settled, texts)
-        if self.has_recent:
-            return codes.fill_null(positions(self._recent, texts) + self.settled_count)
+        codes = self._settled_codes(texts).alias(texts.name)
+        if self.has_recent and codes.has_nulls():
+            return codes.fill_null(_searched(self._recent, texts) + self.settled_count)
+        return codes
+
+    def _settled_codes(self, texts: pl.Series) -> pl.Series:
+        if len(texts) <= _FEW_TEXTS or not self.settled_count:
+            return _searched(self._settled, texts)
+        hashes = _hashes(texts).to_numpy()
+        places = self._hashes.nearest(hashes)
+        codes = _confirmed(self._settled, self._codes[pl.Series(places)], texts)
+        if codes.null_count() > texts.null_count():
+            # Two texts may share a hash, and then the first is not always the one.
+            clashes = np.flatnonzero(
+                codes.is_null().to_numpy() & (self._hashes.keys[places] == hashes)
+            )
+            codes.scatter(clashes, _searched(self._settled, texts[clashes]))
         return codes
 
     def decode(self, codes: pl.Series) -> pl.Series:

@@ -7,6 +7,7 @@ import polars as pl
 
 from tagkit.index.directory import Array, frozen, pair_key
 from tagkit.index.index import Index
+from tagkit.model import frames
 from tagkit.model.columns import DAWN, OPEN
 from tagkit.model.keys import fold
 from tagkit.model.resolution import RANKED_BY, rank_order
@@ -39,9 +40,17 @@ def windows(index: Index, probes: pl.DataFrame) -> pl.DataFrame:
 
 def overlapping(index: Index, direction: Direction, coded: pl.DataFrame) -> pl.DataFrame:
     """`probe, rectangle` for each rectangle that meets a window, by probe and then by rank."""
-    probes, rectangles, merged = overlapping_arrays(index, direction, _arrays(coded))
-    found = pl.DataFrame({"probe": probes, "rectangle": rectangles})
-    return in_rank_order(index, found) if merged else found
+    threads = frames.CORES if coded.height >= frames.MANY_ROWS else 1
+    size = coded.height // threads + 1
+
+    def search(first: int) -> pl.DataFrame:
+        some = _arrays(coded.slice(first, size))
+        probes, rectangles, merged = overlapping_arrays(index, direction, some)
+        found = pl.DataFrame({"probe": probes + np.uint32(first), "rectangle": rectangles})
+        return in_rank_order(index, found) if merged else found
+
+    shares = range(0, max(coded.height, 1), size)
+    return pl.concat(frames.side_by_side(search, shares, threads=threads), rechunk=True)
 
 
 def overlapping_arrays(

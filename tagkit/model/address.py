@@ -12,8 +12,8 @@ def _part(text: pl.Expr) -> pl.Expr:
     return pl.format("{}:{}", text.str.len_bytes(), text)
 
 
-def _seconds(name: str) -> pl.Expr:
-    return (pl.col(name).to_physical() // SECOND).cast(pl.String)
+def _instant(name: str) -> pl.Expr:
+    return _part((pl.col(name).to_physical() // SECOND).cast(pl.String))
 
 
 def _sha256(text: pl.Expr) -> pl.Expr:
@@ -31,11 +31,14 @@ def address() -> pl.Expr:
     parts = pl.concat_str(
         *(_part(pl.col(name)) for name in ("entity", "relation", "value")),
         pl.when("edge").then(pl.lit("4:true")).otherwise(pl.lit("5:false")),
-        _part(_seconds("at")),
-        _part(_seconds("seen")),
-        *(_part(pl.col(name)) for name in ("source", "evidence", "by")),
-        pl.format("8:{}.{}", digits.str.head(1), digits.str.tail(6)),
-        pl.format("5:until{}", _part(_seconds("until"))),
+        _instant("at"),
+        _instant("seen"),
+        # These are often the same in every row, and Polars then joins them only once.
+        pl.concat_str(
+            *(_part(pl.col(name)) for name in ("source", "evidence", "by")),
+            pl.format("8:{}.{}", digits.str.head(1), digits.str.tail(6)),
+        ),
+        pl.format("5:until{}", _instant("until")),
         ignore_nulls=True,
     )
     return _sha256(parts).alias("id")
@@ -48,5 +51,4 @@ def digest(ids: pl.Series) -> str:
 
 def fingerprint() -> pl.Expr:
     """The first 64 bits of `id`, which sort as `id` does."""
-    first_bytes = pl.col("id").str.head(16).str.decode("hex")
-    return first_bytes.bin.reinterpret(dtype=pl.UInt64, endianness="big").alias("fingerprint")
+    return pl.col("id").str.head(16).str.to_integer(base=16, dtype=pl.UInt64).alias("fingerprint")

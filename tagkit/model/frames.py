@@ -1,15 +1,32 @@
-"""Running a query on the engine that suits its size."""
+"""Running work in the way that suits its size."""
+
+import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
 
 import polars as pl
 
-_STREAMED_ROWS = 20_000
+T = TypeVar("T")
+R = TypeVar("R")
+
+CORES = os.cpu_count() or 1
+# Streaming and threads use every core, but take longer to start than fewer rows than this do.
+MANY_ROWS = 20_000
 
 
 def collected(query: pl.LazyFrame, rows: int) -> pl.DataFrame:
-    """Streaming uses every core and little memory, but takes longer to start than few rows do."""
-    return query.collect(engine="streaming" if rows >= _STREAMED_ROWS else "in-memory")
+    return query.collect(engine="streaming" if rows >= MANY_ROWS else "in-memory")
 
 
 def column(frame: pl.DataFrame, expression: pl.Expr) -> pl.Series:
     """A row-wise expression over a frame."""
     return collected(frame.lazy().select(expression), frame.height).to_series()
+
+
+def side_by_side(job: Callable[[T], R], items: Iterable[T], *, threads: int = CORES) -> list[R]:
+    """A job for each item, in threads: Polars, NumPy and the kernels all release the lock."""
+    if threads <= 1:
+        return list(map(job, items))
+    with ThreadPoolExecutor(threads) as pool:
+        return list(pool.map(job, items))

@@ -6,12 +6,13 @@ from collections.abc import Iterable
 import polars as pl
 
 from tagkit.errors import InputError
+from tagkit.model import frames
 
 
 def fold(keys: pl.Series) -> pl.Series:
     """Strip control characters, compose to NFC and trim."""
     # Nearly all keys are plain ASCII, and telling so costs a fifth of folding them.
-    if not keys.str.contains(r"[^ -~]|^ | $").any():
+    if not frames.column(keys.to_frame("key"), pl.col("key").str.contains(r"[^ -~]|^ | $")).any():
         return keys
     # Controls go first: one between a letter and its accent would keep them from composing.
     return keys.str.replace_all(r"\p{Cc}", "").str.normalize("NFC").str.strip_chars()
@@ -23,7 +24,10 @@ def fold_key(key: str, name: str = "entity") -> str:
         raise InputError(f"{name} must be text, got {key!r}")
     if key.isprintable() and key == key.strip() and unicodedata.is_normalized("NFC", key):
         return key
-    return str(fold(pl.Series([key])).item())
+    try:
+        return str(fold(pl.Series([key])).item())
+    except UnicodeError:
+        raise InputError(f"{name} is not valid Unicode: {key!r}") from None
 
 
 def fold_keys(keys: str | Iterable[str], name: str) -> list[str]:

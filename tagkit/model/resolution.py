@@ -77,7 +77,10 @@ def rectangles(rows: pl.DataFrame, cardinalities: pl.DataFrame) -> pl.DataFrame:
         cardinalities: `relation, one, one_from, one_to`, which covers the whole known axis for
             each relation in it; `one` is null while nothing is declared.
     """
-    lives = _lives(rows.with_columns(pair=_first_row_of(*PAIR)).with_columns(_first_edge("pair")))
+    # An edge is itself its pair's first at the latest, so only properties need to look for it.
+    has_properties = rows.select((~pl.col("edge") & ~is_retraction).any()).item()
+    first_edge = _first_edge("pair") if has_properties else knowable.alias("first_edge")
+    lives = _lives(rows.with_columns(pair=_first_row_of(*PAIR)).with_columns(first_edge))
     enders = _enders(lives.filter(pl.col("pair") == pl.col("pair").shift(-1)), cardinalities)
     pieces = nearest_enders(lives.filter(~is_retraction), enders).sort("row", "known_from")
     spans = pieces.select(

@@ -7,13 +7,13 @@ from typing import NamedTuple
 import polars as pl
 
 from tagkit.display import BRIEF, Card, Displayed, Table
+from tagkit.errors import require_count
 from tagkit.narrate import prompts, replies
 from tagkit.narrate.calls import call_all
 from tagkit.narrate.errors import UncitedError
 from tagkit.narrate.models import Backend, ModelLike
 from tagkit.narrate.reading import Allowance, Reading
 from tagkit.narrate.summaries import sentence
-from tagkit.network.limits import require_count
 from tagkit.network.snapshot import Snapshot
 
 _QUOTED, _QUOTED_OF_A_COMMUNITY = 12, 3

@@ -8,10 +8,8 @@ from functools import partial
 from typing import Any
 from urllib.parse import urlsplit
 
-from tagkit.communities.recipe import require_positive
-from tagkit.errors import InputError
+from tagkit.errors import InputError, require_count, require_positive
 from tagkit.narrate.errors import MissingExtraError, ModelError
-from tagkit.network.limits import require_count
 
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _SENT_HEADERS = {

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 import polars as pl
 
 from tagkit.communities import Recipe, communities
-from tagkit.errors import InputError
+from tagkit.errors import InputError, require_count
 from tagkit.narrate.material import Material, by_salience, degrees
-from tagkit.network.limits import require_count
 from tagkit.network.snapshot import Snapshot
 from tagkit.query.fulltext import words_of
 from tagkit.query.search import Searcher

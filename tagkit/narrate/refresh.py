@@ -7,7 +7,7 @@ from numbers import Real
 import polars as pl
 
 from tagkit.communities import Recipe, communities
-from tagkit.errors import InputError
+from tagkit.errors import InputError, require_count
 from tagkit.narrate import freezing, summaries
 from tagkit.narrate.briefs import Briefs
 from tagkit.narrate.embeddings import Meanings
@@ -16,7 +16,6 @@ from tagkit.narrate.material import Material
 from tagkit.narrate.models import Backend, ModelLike
 from tagkit.narrate.summaries import ROSTER, WRITTEN
 from tagkit.narrate.themes import Themes
-from tagkit.network.limits import require_count
 from tagkit.network.snapshot import Snapshot
 from tagkit.storage.store import Store
 

@@ -7,13 +7,12 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from tagkit.display import ROWS, Card, Displayed, Table
-from tagkit.errors import InputError, listed, warn
+from tagkit.display import Card, Displayed, Table
+from tagkit.errors import InputError, listed, require_count, warn
 from tagkit.index.directory import Array
-from tagkit.index.index import Index
-from tagkit.model.keys import fold_keys
+from tagkit.model.keys import fold_key, fold_keys
 from tagkit.network import trail
-from tagkit.network.limits import Budget, Decay, require_count
+from tagkit.network.limits import Budget, Decay
 from tagkit.network.trail import Trail
 from tagkit.network.walker import Walker, rules_of
 from tagkit.query.facts import Relations
@@ -39,19 +38,24 @@ class Stats(NamedTuple):
 class Expansion(Displayed):
     """The outcome of `View.expand`."""
 
-    def __init__(self, index: Index, point: Point, roots: list[str], walked: Trail) -> None:
-        self._index, self._point, self._roots, self._trail = index, point, roots, walked
-        self._steps = walked.steps[:, : walked.counts[trail.EMITTED]]
+    _nodes: pl.DataFrame | None = None
 
-    @cached_property
+    def __init__(self, walker: Walker, point: Point, roots: list[str], walked: Trail) -> None:
+        self._index, self._frames = walker.index, walker.nodes
+        self._point, self._roots, self._trail = point, roots, walked
+
+    @property
     def nodes(self) -> pl.DataFrame:
         """`entity, depth, via, score` in the order found; `via` is the `id` of the edge taken."""
-        return nodes_of(self._index, self._steps, self._trail.scores[: self._steps.shape[1]])
+        if self._nodes is None:
+            steps, scores, counts = self._trail
+            self._nodes = self._frames.frame(steps, scores, counts.item(trail.ROOTS))
+        return self._nodes
 
     @cached_property
     def edges(self) -> pl.DataFrame:
         """The row behind each `via`, with the `depth` of its hop."""
-        hops = self._steps[:, self._trail.counts[trail.ROOTS] :]
+        hops = self._trail.steps[:, self._trail.counts[trail.ROOTS] :]
         rectangles = self._index.rectangles_of(pl.Series(hops[trail.ROW]), self._point.as_known)
         return self._index.facts(rectangles).with_columns(depth=hops[trail.DEPTH])
 
@@ -63,7 +67,7 @@ class Expansion(Displayed):
     @cached_property
     def warnings(self) -> list[str]:
         """The roots that are not visible, then each budget that ran out, in order."""
-        steps, counts = self._steps, self._trail.counts
+        steps, counts = self._trail.steps, self._trail.counts
         shown = set(self._keys(steps[trail.NODE, : counts[trail.ROOTS]]))
         capped = steps[:, steps[trail.FLAGS] == trail.OUT_OF_FANOUT]
         in_turn = sorted(zip(capped[trail.DEPTH], self._keys(capped[trail.NODE]), strict=True))
@@ -82,14 +86,12 @@ class Expansion(Displayed):
         return self._index.terms.decode(pl.Series(codes)).to_list()
 
     def _card(self) -> Card:
-        steps = self._steps[:, :ROWS]
-        first = nodes_of(self._index, steps, self._trail.scores[: steps.shape[1]]).drop("via")
         fields = {
             "partial": self.partial,
             **self.stats._asdict(),
             "warnings": self.warnings or None,
         }
-        return Card(fields, [Table("nodes", first, self.stats.nodes_emitted)])
+        return Card(fields, [Table("nodes", self.nodes.drop("via"))])
 
     def __repr__(self) -> str:
         notes = f", warnings={listed(self.warnings)}" if self.warnings else ""
@@ -108,10 +110,10 @@ def expand(
 ) -> Expansion:
     """One walk from all the roots."""
     budget, decay = _checked(depth, budget, decay)
-    keys = sorted(set(fold_keys(roots, "roots")))
+    keys = [fold_key(roots)] if type(roots) is str else sorted(set(fold_keys(roots, "roots")))
     rules = rules_of(point, depth, direction, budget, decay)
     walked = walker.walk(walker.codes(keys), relations, decay, rules)
-    return Expansion(walker.index, point, keys, walked)
+    return Expansion(walker, point, keys, walked)
 
 
 def expand_many(
@@ -128,7 +130,7 @@ def expand_many(
     budget, decay = _checked(depth, budget, decay)
     keys = list(dict.fromkeys(fold_keys(roots, "roots")))
     codes, rules = walker.codes(keys), rules_of(point, depth, direction, budget, decay)
-    steps, scores, counts = walker.walk_each(codes, relations, decay, rules)
+    nodes, counts = walker.walk_each(codes, relations, decay, rules)
     known = walker.index.terms.decode(pl.Series("root", codes, pl.UInt32))
     partial = pl.Series("partial", is_partial(counts.T))
     if (shown := counts[:, trail.ROOTS] > 0).sum() < len(keys):
@@ -137,20 +139,7 @@ def expand_many(
         cut = listed(known.filter(partial).to_list())
         warn(f"a budget cut short the walks from {cut}: see the column partial")
     walk = pl.Series(np.repeat(np.arange(len(codes), dtype=np.uint32), counts[:, trail.EMITTED]))
-    return pl.DataFrame([known[walk], *nodes_of(walker.index, steps, scores), partial[walk]])
-
-
-def nodes_of(index: Index, steps: Array, scores: Array) -> pl.DataFrame:
-    depth = pl.Series("depth", steps[trail.DEPTH])
-    rows = pl.Series(steps[trail.ROW]).set(depth == 0, None)
-    return pl.DataFrame(
-        [
-            index.terms.decode(pl.Series("entity", steps[trail.NODE])),
-            depth,
-            index.rows["id"][rows].alias("via"),
-            pl.Series("score", scores),
-        ]
-    )
+    return pl.DataFrame([known[walk], *nodes, partial[walk]])
 
 
 def is_partial(counts: Array) -> Array:

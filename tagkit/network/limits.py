@@ -2,24 +2,17 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
-from numbers import Integral, Real
+from functools import cached_property
+from numbers import Real
 from types import MappingProxyType
 from typing import Literal
 
-from tagkit.errors import InputError
+from tagkit.errors import InputError, require_count
 from tagkit.model.keys import fold_key
 
 WalkDirection = Literal["out", "in", "both"]
 WALK_DIRECTIONS = ("out", "in", "both")
 UNLIMITED = 2**62
-
-
-def require_count(name: str, given: object, least: int, most: int | None = None) -> None:
-    """Raise unless `given` is a whole number in a range."""
-    whole = isinstance(given, Integral) and not isinstance(given, bool)
-    if not whole or int(given) < least or (most is not None and int(given) > most):  # type: ignore[call-overload]
-        allowed = f"of at least {least}" if most is None else f"from {least} to {most}"
-        raise InputError(f"{name} must be a whole number {allowed}; got {given!r}")
 
 
 @dataclass(frozen=True)
@@ -68,6 +61,11 @@ class Decay:
         object.__setattr__(self, "weights", MappingProxyType(weights))
         for name in ("default_weight", "floor"):
             object.__setattr__(self, name, _share(name, getattr(self, name)))
+
+    @cached_property
+    def key(self) -> frozenset[object]:
+        """The weights in a form that is quick to look up by, since it keeps its hash."""
+        return frozenset([self.default_weight, *self.weights.items()])
 
     def __reduce__(self) -> tuple[type["Decay"], tuple[object, ...]]:
         return Decay, (self.default_weight, self.floor, dict(self.weights))

@@ -8,12 +8,13 @@ from typing import Any
 import polars as pl
 
 from tagkit.display import BRIEF, Card, Displayed, Table
+from tagkit.errors import require_count
 from tagkit.index.index import Index
 from tagkit.model.keys import fold_key, fold_keys
 from tagkit.model.resolution import contains
 from tagkit.network import trail
 from tagkit.network.expand import warn_unseen
-from tagkit.network.limits import UNLIMITED, Budget, Decay, require_count
+from tagkit.network.limits import UNLIMITED, Budget, Decay
 from tagkit.network.walker import Walker, rules_of
 from tagkit.query.facts import Relations, of_relations
 from tagkit.query.point import Point
@@ -86,17 +87,17 @@ def neighbors(
     hops: int,
     direction: str,
     relations: Relations,
+    role: str = "seeds",
 ) -> pl.DataFrame:
     """`entity, hops` for everything within so many hops of a seed, by hops and then by key."""
     require_count("hops", hops, 0, MOST_HOPS)
     keys, terms = sorted(set(fold_keys(seeds, "seeds"))), walker.index.terms
     rules = rules_of(point, hops, direction, _NO_BUDGET, _NO_DECAY)
     steps, _, counts = walker.walk(walker.codes(keys), relations, _NO_DECAY, rules)
-    steps = steps[:, : counts[trail.EMITTED]]
     found = pl.DataFrame({"entity": steps[trail.NODE], "hops": steps[trail.DEPTH]})
     found = found.sort("hops", terms.rank(pl.col("entity")))
     found = found.with_columns(terms.decode(found["entity"]))
-    warn_unseen(keys, found["entity"].head(counts[trail.ROOTS]), "seeds")
+    warn_unseen(keys, found["entity"].head(counts[trail.ROOTS]), role)
     return found
 
 
@@ -106,7 +107,7 @@ def path(
     """The path of fewest hops, on which each node is reached from the lowest key before it."""
     ends = [fold_key(source, "source"), fold_key(target, "target")]
     relations = None if relations is None else fold_keys(relations, "relations")
-    if neighbors(walker, point, ends, 0, direction, relations).height < len(set(ends)):
+    if neighbors(walker, point, ends, 0, direction, relations, "ends").height < len(set(ends)):
         return None
     start, goal = walker.codes(ends).tolist()
     hops = 0 if start == goal else UNLIMITED

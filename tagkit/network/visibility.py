@@ -10,7 +10,7 @@ from tagkit.query.point import Point
 
 def presence(index: Index) -> pl.DataFrame:
     """The rectangles on which entities with an `exists` pair show: `entity` and the bounds."""
-    base, *patches = (layer.parts["presence"].select("entity", *BOUNDS) for layer in index.layers)
+    base, *patches = (layer["presence"].select("entity", *BOUNDS) for layer in index.layers)
     for patch in patches:
         base = pl.concat([base.join(patch, "entity", "anti"), patch])
     return base
@@ -24,7 +24,7 @@ def hidden(index: Index, point: Point) -> pl.Series:
 
 def named(index: Index, as_known: int) -> pl.Series:
     """The codes of the entities that a knowable row names, in key order."""
-    first = pl.concat(layer.parts["named"].select("entity", "knowable") for layer in index.layers)
+    first = pl.concat(layer["named"].select("entity", "knowable") for layer in index.layers)
     known = first.filter(pl.col("knowable") <= as_known)
     if len(index.layers) > 1:
         known = known.unique("entity").sort(index.terms.rank(pl.col("entity")))

@@ -99,6 +99,8 @@ def _rank(ranks: Ranks, code: int) -> int:
 
 @inlined
 def _span(directory: Directory, node: int) -> tuple[int, int]:
+    if directory.shift == NODE_BITS and node + 1 < len(directory.starts):
+        return int(np.int64(directory.starts[node])), int(np.int64(directory.starts[node + 1]))
     return lower_bound(directory, node << NODE_BITS), lower_bound(
         directory, (node + 1) << NODE_BITS
     )

@@ -1,8 +1,6 @@
 """Runs the compiled walk over an index: prepares its arrays, and gives it room."""
 
-import os
 import threading
-from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
 from typing import Any
 
@@ -14,18 +12,26 @@ from tagkit.index.directory import Array, frozen
 from tagkit.index.index import Index
 from tagkit.index.layer import Layer, Order, bounds_of
 from tagkit.index.lexicon import Lexicon
+from tagkit.model import frames
 from tagkit.model.keys import fold_keys
 from tagkit.network import trail
 from tagkit.network.limits import WALK_DIRECTIONS, Budget, Decay
+from tagkit.network.nodes import Nodes
 from tagkit.network.trail import Trail
 from tagkit.query.facts import Relations, relation_codes
 from tagkit.query.point import Point
 
 Rules = tuple[Any, ...]
 
-_FIRST_ROOM = 512
+_ROOM_FOR_A_ROOT = 400
 _NETWORKS_KEPT = 16
 _ROOTS_FOR_A_THREAD = 256
+
+
+class _ThreadsOwn(threading.local):
+    def __init__(self) -> None:
+        self.networks: dict[object, Any] = {}
+        self.scratch = _blank(Budget().max_total_nodes, 1)
 
 
 class Walker:
@@ -34,52 +40,60 @@ class Walker:
     def __init__(self, index: Index) -> None:
         from tagkit.network import walk_kernel
 
-        self.index, self._kernel, self._threads = index, walk_kernel, threading.local()
+        self.index, self._kernel, self._own = index, walk_kernel, _ThreadsOwn()
+        self.nodes = Nodes(index)
 
     def codes(self, keys: list[str]) -> Array:
         """The codes of those keys that have one."""
         if len(keys) > _ROOTS_FOR_A_THREAD:
             return self.index.terms.encode(pl.Series(keys)).drop_nulls().to_numpy().astype(np.int64)
-        codes = map(self.index.terms.code, keys)
-        return np.array([code for code in codes if code is not None], np.int64)
+        code_of = self.index.terms.code
+        return np.array([code for key in keys if (code := code_of(key)) is not None], np.int64)
 
     def walk(self, roots: Array, relations: Relations, decay: Decay, rules: Rules) -> Trail:
         """One walk from roots in key order."""
-        network, room = self._network(relations, decay), _FIRST_ROOM + len(roots)
-        while True:
-            steps, scores, counts = _blank(room, 1)
-            if self._kernel.walks(network, roots[None], steps, scores, counts, *rules):
-                return Trail(steps, scores, counts[0])
-            room *= 16
+        network, (steps, scores, counts) = self._network(relations, decay), self._own.scratch
+        while not self._kernel.walks(network, roots[None], steps, scores, counts, *rules):
+            steps, scores, counts = _blank(16 * len(scores), 1)
+        count = counts.item(trail.EMITTED)
+        return Trail(steps[:, :count].copy(), scores[:count].copy(), counts[0].copy())
 
-    def walk_each(self, roots: Array, relations: Relations, decay: Decay, rules: Rules) -> Trail:
-        """A walk from each root, on all cores: their steps end to end, and a row of counts each."""
+    def walk_each(
+        self, roots: Array, relations: Relations, decay: Decay, rules: Rules
+    ) -> tuple[pl.DataFrame, Array]:
+        """A walk from each root, on all cores: their nodes end to end, and their counters."""
         wanted = None if relations is None else fold_keys(relations, "relations")
 
-        def run(some: Array) -> list[Trail]:
-            network, trails, room = self._network(wanted, decay), [], _FIRST_ROOM * (len(some) + 1)
+        def run(some: Array) -> list[tuple[pl.DataFrame, Array]]:
+            network, done, room = (
+                self._network(wanted, decay),
+                [],
+                _ROOM_FOR_A_ROOT * (len(some) + 1),
+            )
             while True:
                 steps, scores, counts = _blank(room, len(some))
-                done = self._kernel.walks(network, some[:, None], steps, scores, counts, *rules)
-                used = counts[:done, trail.EMITTED].sum()
-                trails.append(Trail(steps[:, :used], scores[:used], counts[:done]))
-                if not len(some := some[done:]):
-                    return trails
+                counts = counts[
+                    : self._kernel.walks(network, some[:, None], steps, scores, counts, *rules)
+                ]
+                emitted, roots = counts[:, [trail.EMITTED, trail.ROOTS]].sum(axis=0).tolist()
+                done.append((self.nodes.frame(steps[:, :emitted], scores[:emitted], roots), counts))
+                if not len(some := some[len(counts) :]):
+                    return done
                 room *= 4
 
         shares = np.array_split(roots, len(roots) // _ROOTS_FOR_A_THREAD + 1)
-        with ThreadPoolExecutor(min(len(shares), os.cpu_count() or 1)) as pool:
-            steps, scores, counts = zip(*chain.from_iterable(pool.map(run, shares)), strict=True)
-        return Trail(np.concatenate(steps, axis=1), np.concatenate(scores), np.concatenate(counts))
+        parts = frames.side_by_side(run, shares, threads=min(len(shares), frames.CORES))
+        nodes, counts = zip(*chain.from_iterable(parts), strict=True)
+        return pl.concat(nodes, rechunk=False), np.concatenate(counts)
 
     def _network(self, relations: Relations, decay: Decay) -> Any:
         """The index as the kernel takes it, with these weights and this thread's visited set."""
-        bound: dict[Any, Any] = vars(self._threads)
-        key = None if relations is None else tuple(relation_codes(self.index, relations)), decay
-        if (network := bound.get(key)) is None:
+        bound = self._own.networks
+        wanted = None if relations is None else tuple(relation_codes(self.index, relations))
+        if (network := bound.get(key := (wanted, decay.key))) is None:
             if len(bound) > _NETWORKS_KEPT:
                 bound.clear()
-            network = bound[key] = self._bind(self._weights(*key))
+            network = bound[key] = self._bind(self._weights(wanted, decay))
         return network
 
     def _bind(self, weights: Array) -> Any:
@@ -90,10 +104,10 @@ class Walker:
             return kernel.Ranks(lexicon.settled_count, frozen(lexicon.recent_ranks))
 
         def presence(layer: Layer) -> Any:
-            return kernel.Presence(layer.directory("presence"), bounds_of(layer.parts["presence"]))
+            return kernel.Presence(layer.directory("presence"), bounds_of(layer["presence"]))
 
         def names(layer: Layer) -> Any:
-            return kernel.Names(layer.directory("named"), frozen(layer.parts["named"]["knowable"]))
+            return kernel.Names(layer.directory("named"), frozen(layer["named"]["knowable"]))
 
         def orders(layer: Layer) -> tuple[Order, Order]:
             return layer.order("walk_out"), layer.order("walk_in")

@@ -3,7 +3,7 @@
 import polars as pl
 from matplotlib.ticker import MaxNLocator
 
-from tagkit.network.limits import require_count
+from tagkit.errors import require_count
 from tagkit.plot.canvas import (
     GREEN,
     LINE,

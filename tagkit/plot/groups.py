@@ -8,9 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
 from tagkit.communities import Communities
-from tagkit.errors import InputError
+from tagkit.errors import InputError, require_count
 from tagkit.index.directory import Array
-from tagkit.network.limits import require_count
 from tagkit.network.snapshot import ends_of, graph_of
 from tagkit.plot.canvas import WIDTH, Chart, color, part, require_kind, short
 from tagkit.plot.names import Names

@@ -5,7 +5,7 @@ import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 
-from tagkit.errors import require_choice
+from tagkit.errors import require_choice, require_count
 from tagkit.graph import Graph
 from tagkit.index.search import DIRECTIONS, Direction
 from tagkit.model.columns import BOUNDS, OPEN
@@ -13,7 +13,6 @@ from tagkit.model.declarations import LABEL
 from tagkit.model.instants import Instant
 from tagkit.model.iso import DAY
 from tagkit.model.keys import fold_key
-from tagkit.network.limits import require_count
 from tagkit.plot.canvas import (
     COLORS,
     FAINT,

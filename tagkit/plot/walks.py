@@ -6,8 +6,8 @@ import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.text import Text
 
+from tagkit.errors import require_count
 from tagkit.network.expand import DEEPEST, Expansion
-from tagkit.network.limits import require_count
 from tagkit.network.paths import Path
 from tagkit.plot.canvas import BLUE, COLORS, GREY, LINE, Chart, legend, part, require_kind, short
 from tagkit.plot.names import Names

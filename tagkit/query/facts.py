@@ -70,7 +70,7 @@ def assertions(
 
 
 def history(
-    index: Index, entity: str, relation: str | None, direction: str, as_known: int
+    index: Index, entity: str, relation: Relations, direction: str, as_known: int
 ) -> pl.DataFrame:
     """The intervals in which an entity's rows hold, as known then, earliest first."""
     found = index.rectangles_at(_code_of(index, entity), direction)

@@ -5,8 +5,7 @@ import weakref
 
 import polars as pl
 
-from tagkit.errors import InputError, TagkitError
-from tagkit.network.limits import require_count
+from tagkit.errors import InputError, TagkitError, require_count
 
 # Letters that Unicode does not take apart into a base and an accent.
 _PLAIN = dict(zip("øłđðħıς", "olddhiσ", strict=True)) | {"ß": "ss", "æ": "ae", "œ": "oe"}  # noqa: RUF001

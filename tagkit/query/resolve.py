@@ -1,5 +1,6 @@
 """What one pair holds at one point. A single lookup is spent in Python, so every step counts."""
 
+from bisect import bisect_left
 from functools import cached_property
 from typing import Any
 
@@ -9,7 +10,7 @@ import polars as pl
 from tagkit.display import BRIEF, ROWS, Card, Displayed, Table
 from tagkit.errors import listed, require_choice
 from tagkit.index import search
-from tagkit.index.directory import NODE_BITS, Finder
+from tagkit.index.directory import NODE_BITS
 from tagkit.index.index import Index
 from tagkit.index.search import DIRECTIONS, Direction
 from tagkit.model.keys import fold_key
@@ -72,43 +73,58 @@ class Resolver:
 
     def __init__(self, index: Index) -> None:
         self._index = index
-        self._text = index.terms.texts.item
-        self._layers = {direction: self._views(direction) for direction in DIRECTIONS}
+        self._code, self._text = index.terms.code, index.terms.texts.item
+        self._relations: dict[str, int] = {}
+        self._layers: dict[str, list[tuple[Any, ...]]] = {}
 
     def _views(self, direction: str) -> list[tuple[Any, ...]]:
         views, offset = [], 0
         for layer, stale in self._index.layers_with_stale():
             order = layer.order(direction)
-            arrays = (order.entries, *order.bounds, order.far, order.rows, stale)
-            views.append((Finder(order.directory).find, offset, *(one.data for one in arrays)))
+            keys, starts, shift = order.directory
+            # Rectangles stand in outward order already.
+            entries = order.entries.data if direction == "in" else None
+            arrays = (array.data for array in (starts, keys, *order.bounds, order.far, order.rows))
+            views.append((shift, offset, stale.data or None, entries, *arrays))
             offset += layer.rectangles.height
         return views
 
     def resolve(self, entity: str, relation: str, direction: Direction, point: Point) -> Resolution:
-        index = self._index
-        if direction not in DIRECTIONS:
+        try:
+            layers, name = self._layers[direction], self._relations[relation]
+        except (KeyError, TypeError):
             require_choice("direction", direction, DIRECTIONS)
-        node = index.terms.code(fold_key(entity))
-        name = index.relations.code(fold_key(relation, "relation"))
-        if node is None or name is None:
-            return Resolution(index, point, [], [])
-        key, (as_of, as_known), text = node << NODE_BITS | name, point, self._text
+            if (code := self._index.relations.code(fold_key(relation, "relation"))) is None:
+                fold_key(entity)
+                return Resolution(self._index, point, [], [])
+            if direction not in self._layers:
+                self._layers[direction] = self._views(direction)
+            layers, name = self._layers[direction], self._relations.setdefault(relation, code)
+        # Nearly every key is a plain word, which folding leaves as it is.
+        plain = type(entity) is str and entity.isalnum() and entity.isascii()
+        if (node := self._code(entity if plain else fold_key(entity))) is None:
+            return Resolution(self._index, point, [], [])
+        key, (as_of, as_known) = node << NODE_BITS | name, point
         found: list[int] = []
         values = []
-        for views in self._layers[direction]:
-            find, offset, entries, since, to, learned, unlearned, far, rows, stale = views
-            places = find(key)
-            if len(places) > _READ_IN_PYTHON or (places and found):
+        for views in layers:
+            shift, offset, stale, entries, starts, keys, since, to, learned, lost, far, rows = views
+            if (bucket := key >> shift) + 1 >= len(starts):
+                continue
+            stop = starts[bucket + 1]
+            start = bisect_left(keys, key, starts[bucket], stop)
+            stop = bisect_left(keys, key + 1, start, stop)
+            if stop - start > _READ_IN_PYTHON or (found and start < stop):
                 return self._searched(key, direction, point)
-            for entry in entries[places.start : places.stop]:
+            for entry in range(start, stop) if entries is None else entries[start:stop]:
                 if (
                     since[entry] <= as_of < to[entry]
-                    and learned[entry] <= as_known < unlearned[entry]
-                    and not (stale and stale[rows[entry]])
+                    and learned[entry] <= as_known < lost[entry]
+                    and (stale is None or not stale[rows[entry]])
                 ):
                     found.append(entry + offset)
-                    values.append(text(far[entry]))
-        return Resolution(index, point, found, values)
+                    values.append(self._text(far[entry]))
+        return Resolution(self._index, point, found, values)
 
     def _searched(self, key: int, direction: Direction, point: Point) -> Resolution:
         """The general search: for long lists, and for those that both layers add to."""

@@ -20,8 +20,8 @@ from tagkit.storage.folder import Folder
 from tagkit.storage.manifest import Manifest, Segment
 from tagkit.storage.store import Store
 
-# Below this, rebuilding in each process is as quick as checking and mapping files.
-SHELVED_ROWS = 50_000
+# Below this, a process rebuilds the index in less time than it takes to start.
+SHELVED_ROWS = 500_000
 # A patch is made again after each write, so it is kept to a small share of a rebuild.
 PATCH_SHARE, PATCH_ROWS = 1 / 200, 4096
 _ROWS_READ_AT_ONCE = 2_000_000
@@ -36,7 +36,7 @@ class Indexer:
         self.store = store
         self.base: Base | None = None
         self._latest: tuple[Manifest, Index] | None = None
-        self._companions: dict[object, tuple[Index, Any]] = {}
+        self._companions: dict[object, tuple[int, Index, Any]] = {}
         self._building = threading.Lock()
         self._declarations: tuple[list[Segment], pl.DataFrame] | None = None
         self._fingerprints: dict[str, Array] = {}
@@ -51,10 +51,15 @@ class Indexer:
 
     def companion(self, make: Callable[[Index], T]) -> T:
         """Something made from the current index, and kept for as long as that is current."""
-        index, kept = self.index(), self._companions.get(make)
-        if kept is None or kept[0] is not index:
-            kept = self._companions[make] = index, make(index)
-        made: T = kept[1]
+        store, kept = self.store, self._companions.get(make)
+        if kept is not None and kept[0] == store.medium.pulse[0]:
+            made: T = kept[2]
+            return made
+        store.refresh(wait=False)
+        # Taken before the index, which can then be no older.
+        pulse, index = store.pulse_seen, self.index()
+        made = make(index) if kept is None or kept[1] is not index else kept[2]
+        self._companions[make] = pulse, index, made
         return made
 
     def declarations(self, manifest: Manifest) -> pl.DataFrame:
@@ -85,7 +90,7 @@ class Indexer:
         self._fingerprints = {one.file.name: self._fingerprints_of(one) for one in segments}
         stored = list(self._fingerprints.values())
         if base:
-            stored.append(base.index.layers[0].parts["fingerprints"]["key"].to_numpy())
+            stored.append(base.index.layers[0]["fingerprints"]["key"].to_numpy())
         found = [_shared(fingerprints, sorted_) for sorted_ in stored]
         return np.concatenate([fingerprints[:0], *found])
 

@@ -11,14 +11,13 @@ import polars as pl
 
 from tagkit.index.build import Keep, in_memory
 from tagkit.index.index import Index
-from tagkit.index.layer import Layer
 from tagkit.storage.base import Base
 from tagkit.storage.files import CHECKED_ON_OPEN, file_checksum, lock, mapped, sync_to_disk
 from tagkit.storage.folder import DERIVED, Folder
 from tagkit.storage.manifest import Manifest
 
 # Raise the number when a layer's tables change: older ones are then rebuilt.
-PREFIX = "index-1-"
+PREFIX = "index-2-"
 CONTENTS = "contents.json"
 
 
@@ -33,7 +32,7 @@ def load(folder: Folder, manifest: Manifest, after: int = -1) -> Base | None:
             if after < (next_seq := int(place.name.removeprefix(PREFIX))) <= manifest.next_seq:
                 maps: list[mmap.mmap] = []
                 parts = {path.stem: _read(path, maps) for path in _intact_tables(place)}
-                return Base(Index.of(Layer(parts)), manifest.lineage, next_seq, tuple(maps))
+                return Base(Index.of(parts), manifest.lineage, next_seq, tuple(maps))
     return None
 
 

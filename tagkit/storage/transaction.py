@@ -86,7 +86,8 @@ def writing(store: Store) -> Iterator[Transaction]:
     try:
         with medium.write_lock():
             try:
-                medium.pulse[0] = (medium.pulse[0] + 2) | 1
+                # The clock keeps a count from coming round again in a replaced lock file.
+                medium.pulse[0] = max(medium.pulse[0] + 2, system_clock()) | 1
                 store.pulse_seen = -1
                 before = store.refresh(wait=True)
                 change = Transaction(store, before)

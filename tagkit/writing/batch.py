@@ -48,7 +48,12 @@ class Batch:
         if refusals.is_empty():
             return
         self.refusals = pl.concat([self.refusals, refusals]).sort("row")
-        self.rows = self.rows.filter(~pl.col("row").is_in(refusals["row"].implode()))
+        self.rows = self.rows.filter(self.other_than(refusals["row"]))
+
+    def other_than(self, positions: pl.Series) -> pl.Series:
+        """Whether each row is none of those at some positions of the input."""
+        kept = pl.repeat(True, self.given.height, eager=True).scatter(positions.sort(), False)
+        return kept[self.rows["row"]]
 
     def keep_only(self, fresh: pl.Expr | pl.Series) -> None:
         """Count the other rows as duplicates."""

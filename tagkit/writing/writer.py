@@ -106,7 +106,7 @@ class Writer:
         suspected = among(self.indexer.may_hold(manifest, ordered))
         if (twins := among(ordered[1:][ordered[1:] == ordered[:-1]])).height:
             repeats = twins.filter(~pl.col("id").is_first_distinct())["row"]
-            batch.keep_only(~pl.col("row").is_in(repeats.implode()))
+            batch.keep_only(batch.other_than(repeats))
         if suspected.is_empty():
             return 0
         stored = self.indexer.rows_of(manifest, suspected)

@@ -1,0 +1,237 @@
+"""Every public operation as a job on a stored graph, with its fastest peer where there is one."""
+
+import shutil
+import statistics
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import count, cycle
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+import tagkit
+from benchmarks import peers
+from benchmarks.harness import best, require_equal
+from benchmarks.isolated import peak_bytes
+
+Job = Callable[["Bench"], Any]
+_LONG_ENOUGH = 0.3  # seconds; a quicker job is run again, and its median time kept
+
+
+@dataclass(frozen=True)
+class Measure:
+    seconds: float
+    peak: int
+    peer: tuple[str, float] | None = None
+
+
+def prepare(place: Path, rows: pl.DataFrame) -> None:
+    """Write a history's rows, and the samples of them that jobs ask about."""
+    place.mkdir()
+    rows.write_parquet(place / "history.parquet")
+    facts = rows.filter(pl.col("value") != "").drop("wrote")
+    facts.write_parquet(place / "facts.parquet")
+    facts.write_csv(place / "facts.csv")
+    as_of = (
+        rows["at"]
+        .sort()[rows.height // 2 :]
+        .sample(rows.height // 10, with_replacement=True, seed=1)
+    )
+    probes = facts.select(peers.PAIR).sample(len(as_of), with_replacement=True, seed=2)
+    known = (
+        rows["wrote"].sort()[rows.height // 2 :].sample(len(as_of), with_replacement=True, seed=3)
+    )
+    probes.with_columns(t=as_of, k=known).write_parquet(place / "probes.parquet")
+    edges = facts.filter("edge").unique(
+        ("entity", "relation", "value"), keep="none", maintain_order=True
+    )
+    edges.sample(min(edges.height, 200), seed=4).write_parquet(place / "edges.parquet")
+
+
+class Bench:
+    """A stored graph, and arguments that change from one call to the next."""
+
+    def __init__(self, place: Path) -> None:
+        self.place, self.numbers = place, count()
+        self.probes = pl.read_parquet(place / "probes.parquet")
+        self.edges = pl.read_parquet(place / "edges.parquet")
+        self._edges = cycle(self.edges.select("entity", "relation", "value").rows())
+        self.point = self.probes["t"].median(), self.probes["k"].max()
+
+    @cached_property
+    def graph(self) -> tagkit.Graph:
+        return tagkit.Graph(self.place / "g.tag")
+
+    def view(self) -> tagkit.View:
+        return self.graph.at(*self.point)
+
+    def edge(self) -> tuple[str, str, str]:
+        return next(self._edges)
+
+    def key(self) -> str:
+        return self.edge()[0]
+
+    def fresh(self, ending: str = "") -> Path:
+        return self.place / "scratch" / f"{next(self.numbers)}{ending}"
+
+    def log(self) -> pl.DataFrame:
+        return peers.ranked(self.graph.assertions())
+
+
+def _indexed(graph: tagkit.Graph) -> tagkit.Graph:
+    graph.at().resolve("", "")
+    return graph
+
+
+def _added(bench: Bench, name: str) -> tagkit.Graph:
+    graph = tagkit.Graph(bench.fresh())
+    graph.add(bench.place / name)
+    return _indexed(graph)
+
+
+def _questions(bench: Bench) -> pl.DataFrame:
+    operators = pl.Series(["at", "when", "first", "last", "before", "after", "during"])
+    op = pl.lit(operators).gather(pl.int_range(pl.len()) % len(operators))
+    return bench.probes.select(*peers.PAIR, op=op, time="t", as_known="k")
+
+
+def _add_and_read(bench: Bench) -> Any:
+    rows = bench.edges.head(100).with_columns(evidence=pl.lit(str(next(bench.numbers))))
+    bench.graph.add(rows.with_columns(source=pl.lit("desk")))
+    return bench.graph.at().resolve(*bench.edge()[:2]).values
+
+
+def _sync(bench: Bench) -> Any:
+    rows = pl.scan_parquet(bench.place / "facts.parquet").filter(source="press").collect()
+    return bench.graph.sync(rows.slice(100 * next(bench.numbers)), source="press")
+
+
+def _ingest(bench: Bench) -> Any:
+    (folder := bench.fresh()).mkdir(parents=True)
+    for number in range(100):
+        (folder / f"page {number}.md").write_text(
+            f"cites:: [[{bench.key()}]]\nstatus:: {folder.name}\n"
+        )
+    return bench.graph.ingest(folder)
+
+
+LOADS: dict[str, Job] = {
+    "`add` a Parquet file, and index": lambda b: _added(b, "facts.parquet"),
+    "`add` a CSV file, and index": lambda b: _added(b, "facts.csv"),
+    "`replay`, and index": lambda b: _indexed(
+        tagkit.Graph.replay(b.place / "history.parquet", b.fresh())
+    ),
+}
+READS: dict[str, Job] = {
+    "open, and a first `resolve`": lambda b: _indexed(tagkit.Graph(b.place / "g.tag")),
+    "`resolve`": lambda b: b.view().resolve(*b.edge()[:2]).values,
+    "`resolve(...).held`": lambda b: b.view().resolve(*b.edge()[:2]).held,
+    "`history`": lambda b: b.graph.history(b.key()),
+    "`assertions` of an entity": lambda b: b.graph.assertions(b.key()),
+    "`facts`": lambda b: b.view().facts(),
+    "`conflicts`": lambda b: b.view().conflicts(),
+    "`diff`": lambda b: b.view().diff(b.graph.at()),
+    "`timeline`": lambda b: b.graph.timeline(),
+    "`resolve_many`, a probe for 10 rows": lambda b: b.graph.resolve_many(
+        b.probes, as_of="t", as_known="k"
+    ),
+    "`ask`, a question for 10 rows": lambda b: b.graph.ask(_questions(b)),
+    "`vocabulary`": lambda b: b.graph.vocabulary(),
+    "`series`": lambda b: b.graph.series("count", every="1mo"),
+    "`overlaps`": lambda b: b.graph.overlaps("works_at", "member_of"),
+    "`sql` over `facts()`": lambda b: b.graph.sql(
+        "SELECT relation, count(*) FROM facts() GROUP BY 1"
+    ),
+    "`graphql`": lambda b: b.graph.graphql(GRAPHQL, dict(zip("er", b.edge(), strict=False)))[
+        "data"
+    ]["resolve"],
+    "`export` the assertions": lambda b: b.graph.export(b.fresh()),
+    "`export` the timeline": lambda b: b.graph.export(b.fresh(), "timeline"),
+    "`expand`, 3 hops": lambda b: b.view().expand(b.key(), 3).nodes,
+    "`expand_many`, a root for 100 rows": lambda b: b.view().expand_many(
+        b.probes["entity"][::10], 2
+    ),
+    "`neighbors`, 3 hops": lambda b: b.view().neighbors(b.key(), 3),
+    "`path`, 10 of them": lambda b: [
+        b.view().path(b.key(), b.key(), direction="both") for _ in range(10)
+    ],
+    "`reach`": lambda b: b.graph.reach(b.key(), 1990, 2020, direction="both"),
+    "`to_igraph`": lambda b: b.view().to_igraph(),
+    "`centrality`, PageRank": lambda b: b.view().centrality("pagerank"),
+    "`communities`": lambda b: b.view().communities().members,
+    "`track_communities`, 2 points": lambda b: b.graph.track_communities([2000, 2001]),
+    "`search`, the first": lambda b: tagkit.Graph(b.place / "g.tag").at(*b.point).search(b.key()),
+    "`themes`": lambda b: b.view().themes(rebuild=True),
+    "`answer`": lambda b: b.view().answer(f"What is known of {b.key()}?"),
+    "`check`": lambda b: b.graph.check(),
+}
+WRITES: dict[str, Job] = {
+    "`add` 100 rows, and read": _add_and_read,
+    "`end`": lambda b: b.graph.end(*b.edge(), 2030, source="desk"),
+    "`withdraw`": lambda b: b.graph.withdraw(*b.edge(), source="desk"),
+    "`retract`": lambda b: b.graph.retract(*b.edge()[:2], 2019, source="desk"),
+    "`declare`": lambda b: b.graph.declare(f"new {next(b.numbers)}", cardinality="one"),
+    "`ingest` 100 pages": _ingest,
+    "`sync` a quarter of the rows": _sync,
+    "`hold` and `release`": lambda b: [
+        act(key, reason="?") for key in [b.key()] for act in (b.graph.hold, b.graph.release)
+    ],
+    "`erase`, and `verify`": lambda b: b.graph.verify(b.graph.erase(b.key(), reason="?")),
+}
+JOBS = LOADS | READS | WRITES
+GRAPHQL = "query($e: String!, $r: String!) { resolve(entity: $e, relation: $r) { values } }"
+
+
+def _polars_facts(bench: Bench) -> tuple[str, float]:
+    log = bench.log()
+    seconds, facts = best(lambda: peers.polars_facts(log, *bench.point), 2)
+    require_equal(bench.view().facts()["id"], facts["id"], "facts")
+    return "Polars", seconds
+
+
+def _duckdb_probes(bench: Bench) -> tuple[str, float]:
+    with peers.duckdb_with(log=bench.log(), probes=bench.probes.with_row_index("row")) as database:
+        seconds, found = best(lambda: database.sql(peers.DUCKDB_PROBES).pl(), 2)
+    ours = bench.graph.resolve_many(bench.probes, as_of="t", as_known="k")
+    require_equal(ours["row", "id"], found.sort("row", "rank")["row", "id"], "resolve_many")
+    return "DuckDB", seconds
+
+
+def _sqlite_resolve(bench: Bench) -> tuple[str, float]:
+    peer, pairs = peers.SqliteResolver(bench.log()), bench.edges.select(peers.PAIR).rows()
+    point = pl.Series(bench.point).to_physical().to_list()
+    seconds, found = best(lambda: [peer.resolve(*pair, *point) for pair in pairs])
+    require_equal([bench.view().resolve(*pair).values for pair in pairs], found, "resolve")
+    return "SQLite", seconds / len(pairs)
+
+
+PEERS = {
+    "`facts`": _polars_facts,
+    "`resolve`": _sqlite_resolve,
+    "`resolve_many`, a probe for 10 rows": _duckdb_probes,
+}
+
+
+def store(place: Path) -> None:
+    _indexed(tagkit.Graph.replay(place / "history.parquet", place / "g.tag"))
+
+
+def measure(name: str, place: Path, with_peer: bool) -> Measure:
+    """Time a job in this process, once it has imported and compiled what it needs."""
+    warnings.simplefilter("ignore", tagkit.TagkitWarning)
+    job, bench, warm_up = JOBS[name], Bench(place), Bench(place.with_name("warm-up"))
+    if name not in WRITES:
+        job(warm_up)
+    if name not in LOADS:
+        _indexed(bench.graph)
+    times = [best(lambda: job(bench), 1)[0]]
+    peak = peak_bytes()
+    while sum(times) < _LONG_ENOUGH and len(times) < 9:
+        times.append(best(lambda: job(bench), 1)[0])
+    for folder in (place, warm_up.place):
+        shutil.rmtree(folder / "scratch", ignore_errors=True)
+    peer = PEERS[name](bench) if with_peer and name in PEERS else None
+    return Measure(statistics.median(times), peak, peer)
