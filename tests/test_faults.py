@@ -100,6 +100,8 @@ def test_a_full_disk_or_an_interrupt_says_what_became_of_the_change(
         assert ("No space left" in said) == isinstance(fault, OSError)
         state = after if "committed whole" in said else (7, 0) if "Nothing was" in said else None
         assert (graph.assertions().height, tagkit.Graph(graph.path).audit().height) == state
+        if state == (6, 1):
+            assert graph.verify(json.loads(said.split("Receipt: ")[1]))
         assert add(graph, ("later", "r", "v", 2020)).recorded == 1
     assert failing >= 4
 

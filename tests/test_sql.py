@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from datetime import timedelta
 
 import pytest
 from hypothesis import given
@@ -63,3 +64,10 @@ print(graph.sql('''SELECT "at"::VARCHAR FROM facts('2020-01-01')''').item())
         text=True,
     )
     assert run.stdout == "2020-01-01 00:00:00+00\n", run.stderr
+
+
+def test_an_interval_is_a_duration(staff):
+    found = staff.sql(
+        """SELECT entity, until - "at" AS "a ""span" FROM timeline WHERE until NOTNULL"""
+    )
+    assert found.to_dicts() == [{"entity": "ann", 'a "span': timedelta(days=2192)}]

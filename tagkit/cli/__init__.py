@@ -34,13 +34,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except BrokenPipeError:
         return Exit.CLOSED_PIPE
     except (KeyboardInterrupt, Exception) as error:
-        # DuckDB turns Ctrl-C into a plain RuntimeError.
-        if isinstance(error, KeyboardInterrupt) or str(error) == "Query interrupted":
+        if isinstance(error, KeyboardInterrupt):
             output.failure("KeyboardInterrupt", _noted("interrupted", error))
             return Exit.INTERRUPTED
-        if str(error) == "Could not determine home directory.":
-            error.add_note("A path starts with ~ and names no user. If it is a file, write ./~...")
-        elif not isinstance(error, _EXPECTED):
+        if not isinstance(error, _EXPECTED):
             raise
         return _fail(error, words, output)
 

@@ -16,6 +16,7 @@ from tagkit.cli.exits import Exit
 from tagkit.cli.output import Output
 from tagkit.cli.reads import existing
 from tagkit.errors import InputError
+from tagkit.paths import expanded
 from tagkit.storage.files import sync_to_disk, write_durably
 from tagkit.storage.store import explained
 
@@ -27,7 +28,7 @@ _STOP_SIGNALS = [
 def erase(given: Namespace, output: Output) -> Exit:
     """A receipt cannot be made again, so it goes to the first place that will take it."""
     graph = Graph(given.graph, identity=given.identity, create=False)
-    file = None if given.receipt is None else Path(given.receipt).expanduser()
+    file = None if given.receipt is None else expanded(given.receipt)
     with _uninterrupted():
         with _claimed(file):
             receipt = graph.erase(given.entity, reason=given.reason).to_dict()
@@ -47,7 +48,7 @@ def erase(given: Namespace, output: Output) -> Exit:
 
 def check(given: Namespace, output: Output) -> Exit:
     graph = existing(given.graph)
-    verified = None if given.receipt is None else _verify(graph, Path(given.receipt).expanduser())
+    verified = None if given.receipt is None else _verify(graph, expanded(given.receipt))
     rows = graph.check()
     lines = [f"{rows:,} assertions are intact"]
     if verified is not None:

@@ -11,6 +11,7 @@ import polars as pl
 from tagkit.errors import InputError, MissingFileError, StorageError
 from tagkit.evaluation.dataset import FACTS, QUESTIONS, TYPES, Dataset, as_text
 from tagkit.evaluation.unpickle import load_plain
+from tagkit.paths import expanded
 
 Place = Path | zipfile.Path
 
@@ -26,7 +27,7 @@ def read_release(data: str | PathLike[str], split: str = "test") -> Dataset:
             `data/wikidata_big/`.
         split: The name of a pickle in `questions/`.
     """
-    path = Path(data).expanduser()
+    path = expanded(data)
     if not path.exists():
         raise MissingFileError(f"{path} does not exist")
     try:

@@ -14,6 +14,7 @@ from tagkit.evaluation.planning import plan
 from tagkit.evaluation.release import read_release
 from tagkit.evaluation.report import Evaluation, write_files
 from tagkit.evaluation.scoring import predict, score
+from tagkit.paths import expanded
 
 
 def evaluate(
@@ -50,7 +51,7 @@ def evaluate(
         about = {"title": title, "generated": False, "data": str(data), "split": split}
         evaluation = _run(read_release(data, split), clock, seed, about)
     if out is not None:
-        _write(evaluation, Path(out).expanduser())
+        _write(evaluation, expanded(out))
     return evaluation
 
 

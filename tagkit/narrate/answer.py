@@ -8,6 +8,7 @@ import polars as pl
 
 from tagkit.display import BRIEF, Card, Displayed, Table
 from tagkit.errors import require_count
+from tagkit.model.declarations import LABEL
 from tagkit.narrate import prompts, replies
 from tagkit.narrate.calls import call_all
 from tagkit.narrate.errors import UncitedError
@@ -116,7 +117,9 @@ def _quoted(reading: Reading) -> tuple[Finding, list[Finding]]:
     """The facts that match best or, if none does, a few from each of the largest communities."""
     if matching := reading.coverage["matching"].sum():
         facts = reading.facts.filter(pl.col("score") > 0)
-        facts = facts.sort("score", descending=True, maintain_order=True).head(_QUOTED)
+        # A label matches well, but only says again what the question has named.
+        order = pl.col("relation") == LABEL, -pl.col("score")
+        facts = facts.sort(order, maintain_order=True).head(_QUOTED)
         opening = f"The best {facts.height} of {matching:,} facts that match the question"
     else:
         leading = pl.int_range(pl.len()).over("community") < _QUOTED_OF_A_COMMUNITY

@@ -49,7 +49,9 @@ class Expansion(Displayed):
         """`entity, depth, via, score` in the order found; `via` is the `id` of the edge taken."""
         if self._nodes is None:
             steps, scores, counts = self._trail
-            self._nodes = self._frames.frame(steps, scores, counts.item(trail.ROOTS))
+            self._nodes = self._frames.frame(
+                steps, steps[trail.DEPTH], scores, counts.item(trail.ROOTS)
+            )
         return self._nodes
 
     @cached_property

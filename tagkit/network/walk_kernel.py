@@ -20,6 +20,8 @@ from tagkit.network.trail import DEPTH, FLAGS, NODE, PARENT, ROW, TURN
 
 UNWANTED = -1.0
 _RELATION = 2**NODE_BITS - 1
+# A frontier's memory is fetched ahead for so many nodes, so many rows of each, in these strides.
+_AHEAD, _TOUCHED, _CACHE_LINE = 256, 24, 6
 
 
 class Ranks(NamedTuple):
@@ -259,6 +261,23 @@ def _take_turns(steps: Array, first: int, stop: int, terms: Ranks) -> None:
             steps[TURN, hole] = step
 
 
+@inlined
+def _touch(order: Order, nodes: Array) -> int:
+    """Read where some nodes' rows lie, and return a meaningless sum that keeps the reads alive.
+
+    These reads wait for memory all at once. A scan would wait for each in turn.
+    """
+    total, bounds = 0, order.bounds
+    for node in nodes:
+        first, stop = _span(order.directory, int(np.int64(node)))
+        for place in range(first, min(stop, first + _TOUCHED), _CACHE_LINE):
+            entry = order.entries[place]
+            total += bounds.valid_from[entry] ^ bounds.valid_to[entry] ^ order.directory.keys[place]
+            total += bounds.known_from[entry] ^ bounds.known_to[entry]
+            total += np.int64(order.far[entry] ^ order.rows[entry])
+    return total
+
+
 @allocating
 def walks(held: Any, roots: Array, steps: Array, scores: Array, counts: Array, *given: Any) -> int:
     """Make a walk for each row of `roots` and of `counts`, end to end in `steps` and `scores`.
@@ -285,6 +304,9 @@ def walks(held: Any, roots: Array, steps: Array, scores: Array, counts: Array, *
             stop = tally[trail.EMITTED]
             if first == stop or tally[trail.STOPPED]:
                 break
+            for way in range(2):
+                if rules.directions >> way & 1 and stop - first <= _AHEAD:
+                    tally[trail.SPARE] ^= _touch(base[way], walk.steps[NODE, first:stop])
             _take_turns(walk.steps, first, stop, context.terms)
             while first < stop and not tally[trail.STOPPED]:
                 step = int(np.int64(walk.steps[TURN, first]))

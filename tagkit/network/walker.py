@@ -23,7 +23,7 @@ from tagkit.query.point import Point
 
 Rules = tuple[Any, ...]
 
-_ROOM_FOR_A_ROOT = 400
+_ROOM = 100_000
 _NETWORKS_KEPT = 16
 _ROOTS_FOR_A_THREAD = 256
 
@@ -31,7 +31,7 @@ _ROOTS_FOR_A_THREAD = 256
 class _ThreadsOwn(threading.local):
     def __init__(self) -> None:
         self.networks: dict[object, Any] = {}
-        self.scratch = _blank(Budget().max_total_nodes, 1)
+        self.scratch = _blank(_ROOM)
 
 
 class Walker:
@@ -54,7 +54,7 @@ class Walker:
         """One walk from roots in key order."""
         network, (steps, scores, counts) = self._network(relations, decay), self._own.scratch
         while not self._kernel.walks(network, roots[None], steps, scores, counts, *rules):
-            steps, scores, counts = _blank(16 * len(scores), 1)
+            steps, scores, counts = _blank(16 * len(scores))
         count = counts.item(trail.EMITTED)
         return Trail(steps[:, :count].copy(), scores[:count].copy(), counts[0].copy())
 
@@ -65,21 +65,19 @@ class Walker:
         wanted = None if relations is None else fold_keys(relations, "relations")
 
         def run(some: Array) -> list[tuple[pl.DataFrame, Array]]:
-            network, done, room = (
-                self._network(wanted, decay),
-                [],
-                _ROOM_FOR_A_ROOT * (len(some) + 1),
-            )
+            network, done = self._network(wanted, decay), []
+            steps, scores, _ = self._own.scratch
             while True:
-                steps, scores, counts = _blank(room, len(some))
-                counts = counts[
-                    : self._kernel.walks(network, some[:, None], steps, scores, counts, *rules)
-                ]
-                emitted, roots = counts[:, [trail.EMITTED, trail.ROOTS]].sum(axis=0).tolist()
-                done.append((self.nodes.frame(steps[:, :emitted], scores[:emitted], roots), counts))
-                if not len(some := some[len(counts) :]):
+                counts = np.empty((len(some), trail.COUNTERS), np.int64)
+                walked = self._kernel.walks(network, some[:, None], steps, scores, counts, *rules)
+                count, roots = counts[:walked, [trail.EMITTED, trail.ROOTS]].sum(axis=0).tolist()
+                kept = steps[trail.DEPTH, :count].copy(), scores[:count].copy()
+                nodes = self.nodes.frame(steps[:, :count], *kept, roots)
+                done.append((nodes, counts[:walked]))
+                if not len(some := some[walked:]):
                     return done
-                room *= 4
+                if not walked:
+                    steps, scores, _ = _blank(16 * len(scores))
 
         shares = np.array_split(roots, len(roots) // _ROOTS_FOR_A_THREAD + 1)
         parts = frames.side_by_side(run, shares, threads=min(len(shares), frames.CORES))
@@ -141,6 +139,6 @@ def rules_of(
     return (*point, int(depth), WALK_DIRECTIONS.index(direction) + 1, *caps, decay.floor, target)
 
 
-def _blank(room: int, walks: int) -> tuple[Array, Array, Array]:
-    counts = np.empty((walks, trail.COUNTERS), np.int64)
+def _blank(room: int) -> tuple[Array, Array, Array]:
+    counts = np.empty((1, trail.COUNTERS), np.int64)
     return np.empty((trail.FIELDS, room), np.uint32), np.empty(room), counts

@@ -33,20 +33,22 @@ def parse(questions: pl.DataFrame, as_known: int) -> pl.DataFrame:
     def value(name: str) -> pl.Series:
         return as_text(questions[name]) if name in questions else key_column(questions, name)
 
-    keys = ("op", "direction", "entity", "relation", "anchor_entity", "anchor_relation")
+    keys = ("entity", "relation", "anchor_entity", "anchor_relation")
     parsed = (
         pl.DataFrame([key_column(questions, name) for name in keys])
         .with_columns(
-            pl.col("direction").fill_null("out"),
-            *map(value, ("value", "exclude", "anchor_value")),
+            *map(value, ("op", "value", "exclude", "anchor_value")),
+            value("direction").fill_null("out"),
             time=instant("time"),
             known=instant("as_known").fill_null(as_known),
         )
         .with_row_index("row")
     )
     for name, allowed in (("op", OPERATORS), ("direction", DIRECTIONS)):
-        for row, given in _first(parsed, ~pl.col(name).is_in(allowed).fill_null(False), name):
+        chosen = parsed[name].cast(pl.Enum(allowed), strict=False)
+        for row, given in _first(parsed, pl.lit(chosen.is_null()), name):
             require_choice(f"{name} (question {row})", given, allowed)
+        parsed = parsed.with_columns(chosen)
     timeless = pl.col("time").is_null()
     unanchored = pl.col("anchor_entity").is_null() | pl.col("anchor_relation").is_null()
     faults = {

@@ -9,6 +9,7 @@ from secrets import token_hex
 import polars as pl
 
 from tagkit.errors import InputError, OverwriteError, require_choice
+from tagkit.paths import expanded
 from tagkit.storage.files import sync_to_disk
 from tagkit.storage.indexer import Indexer
 from tagkit.storage.store import PathLike, explained
@@ -46,7 +47,7 @@ def export(
 ) -> Path:
     """Write a file, or a folder with a `relation=...` folder for each relation."""
     require_choice("partition_by", partition_by, (None, "relation"))
-    target = Path(path).expanduser()
+    target = expanded(path)
     place, graph = target.resolve(), indexer.store.medium.path
     if graph and (place.is_relative_to(graph) or graph.is_relative_to(place)):
         raise InputError(f"an export must lie outside the graph's own folder, {graph}")

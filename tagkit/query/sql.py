@@ -73,9 +73,29 @@ def sql(
         try:
             result = database.sql(query, params=parameters)
             # A statement such as COPY has no result.
-            return pl.DataFrame(None if result is None else result.pl())
+            return pl.DataFrame() if result is None else _frame(result)
         except duckdb.Error as error:
             raise InputError(f"{error}{_hint(query, error)}") from None
+        except RuntimeError as error:
+            if str(error) == "Query interrupted":  # how DuckDB reports Ctrl-C
+                raise KeyboardInterrupt from None
+            raise
+        except pl.exceptions.PolarsError as error:
+            raise InputError(f"a frame cannot hold this result, so cast it: {error}") from None
+
+
+def _frame(result: Any) -> pl.DataFrame:
+    """Polars cannot read an interval, so it comes as a duration, at 30 days to the month."""
+    spans = [place for place, kind in enumerate(result.types) if str(kind) == "INTERVAL"]
+    if not spans:
+        return pl.DataFrame(result.pl())
+    names = ('"{}"'.format(name.replace('"', '""')) for name in result.columns)
+    cells = (
+        f"{'epoch_us' if place in spans else ''}(#{place + 1}) AS {name}"
+        for place, name in enumerate(names)
+    )
+    frame = pl.DataFrame(result.project(", ".join(cells)).pl())
+    return frame.with_columns(pl.nth(spans).cast(pl.Duration("us")))
 
 
 def _tables(indexer: Indexer, index: Index) -> dict[str, object]:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from tagkit.errors import InputError, MissingFileError
+from tagkit.paths import expanded
 
 PathName: TypeAlias = str | os.PathLike[str]
 
@@ -18,7 +19,7 @@ def expand(paths: PathName | Iterable[PathName]) -> list[Path]:
     """Each path that exists, or else its matches as a glob in name order; each once."""
     found: dict[Path, Path] = {}
     for given in [paths] if isinstance(paths, str | os.PathLike) else paths:
-        path = Path(given).expanduser()
+        path = expanded(given)
         # Path.glob takes no absolute pattern, and os.path.exists survives an overlong name.
         names = [str(path)] if os.path.exists(path) else glob.glob(str(path), recursive=True)  # noqa: PTH110, PTH207
         if not names or given == "":

@@ -87,7 +87,7 @@ def require_reason(reason: str, entity: str) -> None:
     """A reason is kept for good, so it must be there, and must not give its subject away."""
     if not isinstance(reason, str) or not reason.strip():
         raise InputError(f"reason must say why, as text; got {reason!r}")
-    folded = fold_key(reason)
+    folded = fold_key(reason, "reason")
     if entity in folded or re.search(rf"(?<!\w){re.escape(entity)}(?!\w)", folded, re.IGNORECASE):
         raise InputError("the reason contains the entity's key, and the audit trail would keep it")
 

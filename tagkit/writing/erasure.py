@@ -1,11 +1,12 @@
 """Removing an entity from a graph's whole history, and the holds that forbid it."""
 
+import json
 import unicodedata
 from dataclasses import replace
 
 import polars as pl
 
-from tagkit.errors import HoldError, NotFoundError
+from tagkit.errors import HoldError, NotFoundError, StorageError
 from tagkit.model.holds import names
 from tagkit.storage.transaction import Transaction, writing
 from tagkit.writing import audit
@@ -18,19 +19,31 @@ from tagkit.writing.writer import Writer
 def erase(writer: Writer, entity: str, reason: str) -> Receipt:
     """Remove every row that names an entity, with the audit entry in the same commit."""
     audit.require_reason(reason, entity)
-    with writing(writer.store) as change:
-        rows = _rows_naming(change, entity)
-        if held := rows["hold"].sum():
-            raise HoldError(
-                f"nothing was erased: {held:,} of the entity's {rows.height:,} rows are on hold."
-                " Release it, and any held entity that it shares an edge with."
-            )
-        retractions = stand_ins(writer, change, entity, rows)
-        change.rewrite(names(entity), lambda segment: segment.filter(~names(entity)))
-        log = writer.store.scan(change.manifest.segments)
-        mentions = log.select(_mentions(entity).sum()).collect().item()
-        change.append(retractions)
-        digest = audit.record(change, "erase", writer.identity, reason, rows["id"])
+    receipt = None
+    try:
+        with writing(writer.store) as change:
+            receipt = _remove(writer, change, entity, reason)
+    except (StorageError, KeyboardInterrupt) as error:
+        # A receipt cannot be made again, so it outlives a fault that follows the commit.
+        if receipt and writer.store.manifest == change.manifest:
+            error.add_note(f"The next open finishes it. Receipt: {json.dumps(receipt.to_dict())}")
+        raise
+    return receipt
+
+
+def _remove(writer: Writer, change: Transaction, entity: str, reason: str) -> Receipt:
+    rows = _rows_naming(change, entity)
+    if held := rows["hold"].sum():
+        raise HoldError(
+            f"nothing was erased: {held:,} of the entity's {rows.height:,} rows are on hold."
+            " Release it, and any held entity that it shares an edge with."
+        )
+    retractions = stand_ins(writer, change, entity, rows)
+    change.rewrite(names(entity), lambda segment: segment.filter(~names(entity)))
+    log = writer.store.scan(change.manifest.segments)
+    mentions = log.select(_mentions(entity).sum()).collect().item()
+    change.append(retractions)
+    digest = audit.record(change, "erase", writer.identity, reason, rows["id"])
     sources, time = rows["source"].unique().sort().to_list(), as_datetime(change.wrote)
     return Receipt(rows["id"].to_list(), digest, time, writer.identity, reason, sources, mentions)
 
