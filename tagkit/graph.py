@@ -284,7 +284,7 @@ class Graph(Displayed):
         View(as_of='2019-07-01', as_known='2024-03-01')
         """
         known = known_instant(self._store, as_known)
-        if as_of is None or as_of == "now":
+        if as_of is None or (type(as_of) is str and as_of == "now"):
             return View(
                 self._indexer, Point(known if as_known is None else self._store.now(), known)
             )

@@ -44,6 +44,9 @@ class View(Displayed):
     def __init__(self, indexer: Indexer, point: Point) -> None:
         self._indexer, self._point = indexer, point
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return View, (self._indexer, self._point)
+
     @property
     def as_of(self) -> str:
         """The instant of valid time, as ISO 8601 text."""

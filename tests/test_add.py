@@ -208,3 +208,29 @@ def test_every_read_of_an_empty_graph_works(graph, tmp_path):
     assert [(frame.height, frame.width > 1) for frame in frames] == [(0, True)] * len(frames)
     assert graph.series("count", 2020, 2021)["count"].to_list() == [0, 0]
     assert (now.to_igraph().vcount(), graph.check()) == (0, 0)
+
+
+def test_a_columns_name_is_not_taken_for_a_constant(graph):
+    table, options = {"Name": ["ann"], "value": ["x"]}, {"relation": "r", "at": 2020, "edge": True}
+    with pytest.raises(InputError, match=r"columns=\{'entity': 'Name'\}"):
+        graph.add(table, entity="Name", source="s", **options)
+    assert graph.add(table, entity="Name", ignore="Name", source="s", **options).recorded == 1
+
+
+def test_the_public_graphs_lose_only_faulty_rows(graph, real_data):
+    reasons = {}
+    for name in ("wikidata12k", "yago11k"):
+        with pytest.warns(TagkitWarning, match="refused"):
+            report = graph.add(
+                real_data / name / "facts.tsv",
+                edge=True,
+                columns=["entity", "relation", "value", "at", "through"],
+            )
+        reasons[name] = dict(report.refused["reason"].value_counts().rows())
+    assert reasons["wikidata12k"] == {"at is missing": 1405, "until is not after at": 10}
+    assert reasons["yago11k"] == {
+        "until is not after at": 70,
+        "at is in the future": 5,
+        "at is not a date": 2,
+    }
+    assert graph.assertions()["at"].dt.year().min() < 1

@@ -43,7 +43,10 @@ def test_a_receipt_survives_a_closed_pipe(stored):
     assert code == 141 and stored.verify(json.loads(errors[errors.index("{") :]))
 
 
-def test_ctrl_c_during_a_query(stored, tmp_path):
+def test_ctrl_c_during_a_query(stored, tmp_path, request):
+    # A job in the background ignores Ctrl-C, and would pass that on to the command.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
     begun = tmp_path / "begun.csv"
     query = f"COPY (SELECT 1) TO '{begun}'; SELECT sum(range) FROM range(1000000000000)"
     with start("sql", stored.path, query) as process:

@@ -146,3 +146,18 @@ def test_erasure_changes_nothing_else_at_any_point(rows):
     for point in points(rows):
         expected = [row for row in reference.facts(rows, *point) if row.value != "b"]
         assert reference.facts(after, *point) == expected
+
+
+def test_after_a_replay_one_release_leaves_another_hold(graph):
+    add(
+        graph,
+        ("ann", "r", "acme", 2020),
+        ("ann", "r", "gym", 2020),
+        ("acme", "r", "oslo", 2020),
+        edge=True,
+    )
+    for key in ("ann", "acme"):
+        graph.hold(key, reason="suit")
+    for one in (tagkit.Graph.replay(graph.assertions()), graph):
+        one.release("ann", reason="over")
+        assert one.assertions()["hold"].to_list() == [True, False, True]

@@ -58,6 +58,14 @@ def test_a_failed_export_leaves_the_old_one(staff, tmp_path, monkeypatch):
 def test_an_export_stays_out_of_the_graph(graph, tmp_path):
     stored = type(graph)(tmp_path / "g")
     with pytest.raises(InputError, match="outside the graph"):
-        stored.export(tmp_path / "g" / "manifest.json", overwrite=True)
+        stored.export(tmp_path / "g" / "tagkit.lock", overwrite=True)
     with pytest.raises(InputError, match="'assertions', 'timeline'"):
         stored.export(tmp_path / "x", "facts")
+
+
+@pytest.mark.parametrize(
+    ("path", "message"), [("facts.CSV", "an export is Parquet"), (5, "a path")]
+)
+def test_a_name_that_will_not_do(staff, path, message):
+    with pytest.raises(InputError, match=message):
+        staff.export(path)

@@ -1,4 +1,5 @@
 import multiprocessing
+import pickle
 import shutil
 import threading
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
@@ -140,3 +141,33 @@ def test_a_version_1_folder_opens_whole(tmp_path):
     assert graph.audit()["action"].to_list() == ["erase", "hold"]
     add(graph, ("dee", "works_at", "acme", 2020), edge=True)
     assert graph.assertions("dee")["hold"].to_list() == [True]
+
+
+@pytest.mark.parametrize("past", [False, True])
+def test_an_open_graph_follows_a_folder_that_takes_its_place(tmp_path, past):
+    graph = tagkit.Graph(tmp_path / "g")
+    first = add(graph, *((key, "r", "x", 2020) for key in "abcd"), edge=True).wrote
+    shutil.copytree(graph.path, tmp_path / "backup")
+    add(graph, ("a", "r", "lost", 2020), edge=True)
+    assert held(graph, "a", "r") == ["lost", "x"]
+    shutil.rmtree(graph.path)
+    restored = tagkit.Graph((tmp_path / "backup").rename(graph.path))
+    if past:
+        restored.erase("x", reason="why")
+        assert held(graph, "a", "r", 2021, first) == []
+    else:
+        add(restored, ("a", "r", "new", 2020), ("b", "r", "new", 2020), edge=True)
+        assert held(graph, "a", "r") == ["new", "x"]
+
+
+@pytest.mark.parametrize("stored", [False, True])
+def test_graphs_and_views_can_be_pickled(tmp_path, stored):
+    graph = tagkit.Graph(tmp_path if stored else None, identity="me")
+    add(graph, ("a", "r", "b", 2020), edge=True)
+    (now := graph.at()).centrality()
+    copy, view = pickle.loads(pickle.dumps((graph, now)))
+    assert view.facts().equals(now.facts())
+    add(copy, ("a", "r", "c", 2021), edge=True)
+    assert (held(copy, "a", "r"), graph.assertions().height) == (["c", "b"], 1 + stored)
+    with pytest.raises(tagkit.InputError, match="pickle its frames"):
+        pickle.dumps(now.resolve("a", "r"))

@@ -30,6 +30,8 @@ def test_resolve_many_keeps_the_probes_columns_and_order(staff):
         ({"as_known": None}, "as_known must be stated"),
         ({"as_of": "yaer"}, r"nor is it one of the columns \['entity'"),
         ({"as_of": "year"}, "as_of is empty in row 1"),
+        ({"as_of": pl.col("year")}, "as_of is not an instant"),
+        ({"as_known": pl.Series([2024])}, "as_known is not an instant"),
         ({"direction": "both"}, "'out', 'in'"),
     ],
 )

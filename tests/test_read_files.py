@@ -238,5 +238,5 @@ def test_public_graphs(real_data, folder, height, junk, inverted):
     path = real_data / folder / "facts.tsv"
     result = read(path, edge=True, columns=NAMES[:5])
     assert result.rows.height == height
-    assert result.given["at"].filter(result.rows["fault"].is_not_null()).to_list() == junk
+    assert result.given["at"].filter(result.rows["fault"] == "at is not a date").to_list() == junk
     assert (result.rows["until"] <= result.rows["at"]).sum() == inverted

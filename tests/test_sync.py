@@ -1,4 +1,5 @@
 import os
+from datetime import UTC, datetime, timedelta
 
 import polars as pl
 import pytest
@@ -132,3 +133,23 @@ def test_the_logseq_docs_load_in_one_call(real_data):
     graph = tagkit.Graph()
     assert graph.ingest(real_data / "logseq-docs", at=2024).recorded > 900
     assert graph.ingest(real_data / "logseq-docs", at=2025).recorded == 0
+
+
+@pytest.mark.parametrize("missing", ["withdraw", "end"])
+@pytest.mark.parametrize("shared", [False, True])
+@pytest.mark.parametrize("correction", ["", "y"])
+def test_dropping_an_overruled_statement_does_not_revive_it(graph, missing, shared, correction):
+    for source in ("crm", "hr")[not shared :]:
+        sync(graph, ("a", "x", 2010), edge=False, source=source)
+    add(graph, ("a", "r", correction, 2010), source="audit", retractions=True)
+    sync(graph, edge=False, missing=missing)
+    expected = [correction] if correction else []
+    assert (held(graph, "a", "r", 2011), held(graph, "a", "r")) == (expected, expected)
+
+
+@pytest.mark.parametrize("rows", [[], [("a", "x", 2010, 2012)]])
+def test_a_row_seen_ahead_of_the_clock_can_be_dropped_or_changed(graph, rows):
+    soon = datetime.now(UTC) + timedelta(minutes=1)
+    sync(graph, ("a", "x", 2010), seen=soon)
+    assert [sync(graph, *rows, seen=soon).recorded for _ in range(2)] == [1, 0]
+    assert held(graph, "a", "r", 2015, soon + timedelta(seconds=1)) == []

@@ -43,8 +43,13 @@ class Builder:
         self._edge = columns("edge")
         self._threads = 2 if len(self._edge) in _ROWS_BUILT_IN_THREADS else 1
 
-    def lexicon(self, name: str, *columns: str) -> Lexicon:
-        """Number the texts of some columns."""
+    def lexicons(self) -> list[Lexicon]:
+        """Number the terms, which are entities and values, and then the relations."""
+        columns = {"terms": ("entity", "value"), "relations": ("relation",)}
+        makers = (partial(self._lexicon, *named) for named in columns.items())
+        return frames.side_by_side(call, makers, threads=self._threads)
+
+    def _lexicon(self, name: str, columns: tuple[str, ...]) -> Lexicon:
         texts = distinct(*map(self._columns, columns))
         for part, table in lexicon_parts(name, texts).items():
             self.keep(part, table)

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Self
+from typing import NoReturn, Self
 
 import numpy as np
 import polars as pl
 
+from tagkit.errors import InputError
 from tagkit.index.build import Builder, Columns, Keep, in_memory
 from tagkit.index.directory import NODE_BITS, Array, pair_key
 from tagkit.index.layer import Layer, Parts
@@ -40,6 +41,9 @@ class Index:
             self.rows = pl.concat([base.rows, patch.rows.select(base.rows.columns)], rechunk=False)
             self.rectangles = pl.concat([base.rectangles, renumbered], rechunk=False)
 
+    def __reduce__(self) -> NoReturn:
+        raise InputError("this result reads its graph's index: pickle its frames, or the view")
+
     @classmethod
     def of(cls, parts: Parts) -> Self:
         """The index whose one layer has these tables."""
@@ -50,8 +54,7 @@ class Index:
     def build(cls, columns: Columns, declarations: pl.DataFrame, keep: Keep = in_memory) -> Self:
         """Resolve assertions, given column by column, under `read_declarations`' result."""
         builder = Builder(columns, keep)
-        terms = builder.lexicon("terms", "entity", "value")
-        relations = builder.lexicon("relations", "relation")
+        terms, relations = builder.lexicons()
         return cls((_layer(builder, terms, relations, declarations),), np.zeros(0, bool))
 
     def patched(self, added: pl.DataFrame, touched: pl.Series, declarations: pl.DataFrame) -> Self:

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 Direction = Literal["out", "in"]
 DIRECTIONS: tuple[Direction, ...] = ("out", "in")
 _NO_CODE = 2**32
+_WINDOWS_FOR_THREADS = 3_000
 
 
 def windows(index: Index, probes: pl.DataFrame) -> pl.DataFrame:
@@ -40,7 +41,7 @@ def windows(index: Index, probes: pl.DataFrame) -> pl.DataFrame:
 
 def overlapping(index: Index, direction: Direction, coded: pl.DataFrame) -> pl.DataFrame:
     """`probe, rectangle` for each rectangle that meets a window, by probe and then by rank."""
-    threads = frames.CORES if coded.height >= frames.MANY_ROWS else 1
+    threads = frames.CORES if coded.height >= _WINDOWS_FOR_THREADS else 1
     size = coded.height // threads + 1
 
     def search(first: int) -> pl.DataFrame:
@@ -61,7 +62,7 @@ def overlapping_arrays(
 
     probes, found, offset, merged = [], [], 0, False
     for layer, stale in index.layers_with_stale():
-        probe, room = 0, max(2 * len(arrays.key), 256)
+        probe, room = 0, max(4 * len(arrays.key), 256)
         while True:
             outputs = np.empty((2, room), np.uint32)
             probe, count = scan.overlapping(layer.order(direction), stale, arrays, probe, *outputs)

@@ -25,14 +25,14 @@ def millionths() -> pl.Expr:
     return (pl.col("confidence").fill_null(0) * MILLION).round().cast(pl.Int32)
 
 
-def address() -> pl.Expr:
-    """The `id` of each assertion."""
+def address(seen: str = "seen") -> pl.Expr:
+    """The `id` of each assertion. Where `seen` is `at`, naming that column spells it only once."""
     digits = millionths().cast(pl.String).str.zfill(7)
     parts = pl.concat_str(
         *(_part(pl.col(name)) for name in ("entity", "relation", "value")),
         pl.when("edge").then(pl.lit("4:true")).otherwise(pl.lit("5:false")),
         _instant("at"),
-        _instant("seen"),
+        _instant(seen),
         # These are often the same in every row, and Polars then joins them only once.
         pl.concat_str(
             *(_part(pl.col(name)) for name in ("source", "evidence", "by")),

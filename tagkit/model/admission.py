@@ -72,7 +72,8 @@ def refusal(clock: pl.Expr, *, retractions: bool, withdrawals: bool, history: bo
 def addressed(rows: pl.DataFrame) -> pl.DataFrame:
     """Round the confidence of admissible rows and give each its `id`."""
     rounded = pl.when(pl.col("confidence").is_not_null()).then((millionths() / MILLION).round(6))
-    return rows.with_columns(frames.column(rows, address()), confidence=rounded)
+    seen = "at" if rows["seen"].equals(rows["at"]) else "seen"
+    return rows.with_columns(frames.column(rows, address(seen)), confidence=rounded)
 
 
 def whole_seconds(instant: pl.Expr) -> pl.Expr:

@@ -60,7 +60,8 @@ def history(
     title = f"History of {short(names.entity(fold_key(entity)), 60)}"
     known = f"As known {moment(names.point.as_known)}."
     if rows.is_empty():
-        return Chart.empty(title, f"Nothing holds at any time. {known}")
+        hint = " For edges that point at it, pass direction='in'." if direction == "out" else ""
+        return Chart.empty(title, f"Nothing holds at any time.{hint} {known}")
     bars = _bars(rows, direction).unique(maintain_order=True)
     # A name that never changed is the title, and its bar would only stretch the axis.
     if bars.filter(relation=LABEL).height == 1 < bars.height:

@@ -12,8 +12,11 @@ from tagkit.index.index import Index
 from tagkit.index.search import DIRECTIONS
 from tagkit.model.columns import DAWN, INSTANT, OPEN
 from tagkit.model.instants import instants
+from tagkit.model.resolution import starts
+from tagkit.model.sorting import sort_order
 from tagkit.query.periods import GRANULARITIES, Granularity, period_start
-from tagkit.query.probes import as_text, key_column, left_join, require_columns
+from tagkit.query.probes import key_column, left_join, require_columns
+from tagkit.readers.cells import as_text
 
 OPERATORS = ("at", "when", "first", "last", "before", "after", "during")
 _ANCHORED = ("before", "after", "during")
@@ -157,16 +160,15 @@ def _matches(index: Index, windows: pl.DataFrame) -> pl.DataFrame:
 
 def _without_overlaps(windows: pl.DataFrame) -> pl.DataFrame:
     """Each question's windows, latest first, with `floor`: where the earlier ones stop."""
-    windows = windows.select(_WINDOW).sort("row", "start")
-    several = windows["row"].is_duplicated()
-    floors = windows.filter(several).select(stop.cum_max().shift().over("row")).to_series()
-    floor = pl.repeat(DAWN, windows.height, dtype=pl.Int64, eager=True)
-    floor.scatter(several.arg_true(), floors.fill_null(DAWN))
-    return (
-        windows.with_columns(floor=floor)
-        .filter(stop > pl.col("floor"))
-        .sort("row", "stop", descending=[False, True])
+    windows = windows.select(_WINDOW)[sort_order(windows.select("row", "start"))]
+    several = windows.select(~starts("row") | ~starts("row").shift(-1, fill_value=True)).to_series()
+    floors = (
+        windows.select("row", "stop").filter(several).select(stop.cum_max().shift().over("row"))
     )
+    floor = pl.repeat(DAWN, windows.height, dtype=pl.Int64, eager=True)
+    floor.scatter(several.arg_true(), floors.to_series().fill_null(DAWN))
+    windows = windows.with_columns(floor=floor).filter(stop > pl.col("floor"))
+    return windows[sort_order(windows.select("row", "stop"), [False, True])]
 
 
 def _answers(

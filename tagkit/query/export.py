@@ -15,6 +15,7 @@ from tagkit.storage.indexer import Indexer
 from tagkit.storage.store import PathLike, explained
 
 SLICE_ROWS = 500_000
+_OTHER_FORMATS = (".csv", ".tsv", ".txt", ".json", ".jsonl", ".xls", ".xlsx", ".gz")
 _UNSAFE = re.compile(r"[^A-Za-z0-9_\-\x80-\U0010ffff]")
 
 
@@ -48,6 +49,11 @@ def export(
     """Write a file, or a folder with a `relation=...` folder for each relation."""
     require_choice("partition_by", partition_by, (None, "relation"))
     target = expanded(path)
+    if target.suffix.lower() in _OTHER_FORMATS:
+        raise InputError(
+            f"an export is Parquet, not {target.suffix}: for that, write a frame with Polars,"
+            " as in view.facts().write_csv(...)"
+        )
     place, graph = target.resolve(), indexer.store.medium.path
     if graph and (place.is_relative_to(graph) or graph.is_relative_to(place)):
         raise InputError(f"an export must lie outside the graph's own folder, {graph}")

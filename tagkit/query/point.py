@@ -19,18 +19,19 @@ class Point(NamedTuple):
 
 
 def instant_or_now(given: Instant | None, name: str, now: int) -> int:
-    return now if given is None or given == NOW else micros(given, name)
+    return now if given is None or (type(given) is str and given == NOW) else micros(given, name)
 
 
 def known_instant(store: Store, as_known: Instant | None) -> int:
     """An `as_known` argument, once every batch written up to it is committed."""
-    if as_known is None or as_known == NOW:
+    if as_known is None or (type(as_known) is str and as_known == NOW):
         return store.now()
     return settle(store, micros(as_known, "as_known"))
 
 
 def settle(store: Store, as_known: int) -> int:
     """Wait for a batch that `as_known` may include, and warn if it precedes them all."""
+    store.follow_replacement()
     if as_known > store.last_wrote:
         store.refresh(wait=True)
     first = store.manifest.first_wrote

@@ -12,6 +12,7 @@ from tagkit.model.columns import FACT, PAIR
 from tagkit.model.instants import Instant
 from tagkit.model.keys import fold
 from tagkit.query.point import instant_column, settle_all
+from tagkit.readers.cells import as_text
 from tagkit.storage.indexer import Indexer
 
 
@@ -25,13 +26,6 @@ def key_column(frame: pl.DataFrame, name: str) -> pl.Series:
     if name not in frame:
         return pl.repeat(None, frame.height, dtype=pl.String, eager=True).alias(name)
     return fold(as_text(frame[name]))
-
-
-def as_text(column: pl.Series) -> pl.Series:
-    if column.dtype.is_float() and (column.fill_nan(None) % 1 == 0).all():
-        # Whole numbers turn into floats wherever pandas meets a gap.
-        column = column.fill_nan(None).cast(pl.Int64)
-    return column.cast(pl.String)
 
 
 def left_join(probes: pl.Series, count: int) -> tuple[pl.Series, pl.Series]:

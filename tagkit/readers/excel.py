@@ -52,7 +52,10 @@ def _only_sheet(book: "ExcelReader", layout: Layout) -> str:
     }
     filled = [name for name, top in tops.items() if not top.is_empty()]
     fitting = [name for name in filled if any(map(layout.is_header, tops[name].rows()))]
-    candidates = fitting or filled or book.sheet_names[:1]
+    # Where none fits, the nearest gives the error that names what it lacks.
+    scores = {name: max(map(layout.score, tops[name].rows())) for name in filled}
+    nearest = [name for name in filled if scores[name] == max(scores.values())]
+    candidates = fitting or nearest or book.sheet_names[:1]
     if len(candidates) > 1:
         raise InputError(f"the table could be on any of {candidates}; pick one with sheet=")
     return candidates[0]

@@ -79,6 +79,12 @@ def type_rows(
         )
     if "source" not in found and "source" not in constants:
         raise InputError("say where the rows come from: pass source=, or give a source column")
+    for name in ("entity", "value"):
+        if name not in found and (constant := options.get(name)) in layout.unused(names, found):
+            raise InputError(
+                f"{name}={constant!r} gives every row that very text, but it is also a column. Pass"
+                f" columns={{{name!r}: {constant!r}}} to read the column, or ignore={constant!r}"
+            )
     if not {"until", "through"} & {*found, *constants}:
         _require_no_stray_end(given, layout.unused(names, found))
 

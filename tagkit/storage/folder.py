@@ -2,12 +2,14 @@
 
 import io
 import mmap
+import os
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from secrets import token_hex
-from typing import IO
+from typing import IO, Any
 
 import polars as pl
 
@@ -30,7 +32,7 @@ class Folder(Memory):
 
     def __init__(self, path: Path, *, create: bool) -> None:
         super().__init__()
-        self.path = path
+        self.path, self._lock_name = path, str(path / LOCK)
         self._intact: set[str] = set()
         if path.exists() and not path.is_dir():
             raise StorageError(f"{path} is a file: a graph is a folder")
@@ -41,6 +43,9 @@ class Folder(Memory):
         self._map_pulse()
         if self._leftovers(manifest):
             self._recover()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return partial(Folder, create=False), (self.path,)
 
     def _create(self, names: set[str], allowed: bool) -> None:
         if SEGMENTS in names and LOCK in names and not (self.path / MANIFEST).exists():
@@ -70,13 +75,28 @@ class Folder(Memory):
 
     def _map_pulse(self) -> None:
         """The pulse is the start of the lock file, mapped, so that reading it is no system call."""
+        self.origin = 0
         try:
             with self._open_lock() as file:
-                self.pulse = memoryview(mmap.mmap(file.fileno(), 8)).cast("q")
+                self._map(file, mmap.ACCESS_WRITE)
         except OSError:
             with suppress(OSError, ValueError), (self.path / LOCK).open("rb") as file:
-                shared = mmap.mmap(file.fileno(), 8, access=mmap.ACCESS_READ)
-                self.pulse = memoryview(shared).cast("q")
+                self._map(file, mmap.ACCESS_READ)
+
+    def _map(self, file: IO[bytes], access: int) -> None:
+        self.pulse = memoryview(mmap.mmap(file.fileno(), 8, access=access)).cast("q")
+        self.origin = os.fstat(file.fileno()).st_ino
+
+    def follow_replacement(self) -> bool:
+        try:
+            origin = os.stat(self._lock_name).st_ino  # noqa: PTH116 - a third of Path's time
+        except OSError:
+            origin = 0
+        if origin == self.origin:
+            return False
+        self.read_manifest()
+        self._map_pulse()
+        return True
 
     @contextmanager
     def write_lock(self) -> Iterator[None]:
@@ -84,7 +104,7 @@ class Folder(Memory):
             lock(file)
             try:
                 # The file may have been replaced since it was mapped, as by a restored backup.
-                self.pulse = memoryview(mmap.mmap(file.fileno(), 8)).cast("q")
+                self._map(file, mmap.ACCESS_WRITE)
                 yield
             finally:
                 # The map shares the lock with `file`, so closing that would not release it.

@@ -35,11 +35,15 @@ class Indexer:
     def __init__(self, store: Store) -> None:
         self.store = store
         self.base: Base | None = None
+        self._origin = store.medium.origin
         self._latest: tuple[Manifest, Index] | None = None
         self._companions: dict[object, tuple[int, Index, Any]] = {}
         self._building = threading.Lock()
         self._declarations: tuple[list[Segment], pl.DataFrame] | None = None
         self._fingerprints: dict[str, Array] = {}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Indexer, (self.store,)
 
     def index(self) -> Index:
         """The index of everything committed."""
@@ -102,8 +106,12 @@ class Indexer:
 
     def _base_of(self, manifest: Manifest) -> Base | None:
         """The base in hand, or else one that another process has shelved."""
-        base = self.base
-        if base and (base.lineage != manifest.lineage or base.next_seq > manifest.next_seq):
+        base, origin, self._origin = self.base, self._origin, self.store.medium.origin
+        if base and (
+            origin != self._origin
+            or base.lineage != manifest.lineage
+            or base.next_seq > manifest.next_seq
+        ):
             base = self.base = self._latest = None
         if base is None and (folder := self._shelving(manifest)):
             base = self.base = shelf.load(folder, manifest)

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
@@ -14,6 +15,8 @@ class Memory:
     """Holds a manifest, the tables it names, and tables derived from them."""
 
     path: Path | None = None
+    # Tells a folder from one that has taken its place, as a restored backup does.
+    origin = 0
 
     def __init__(self) -> None:
         # Counts writes: odd during one, even between them. A reader need look at nothing else.
@@ -23,6 +26,14 @@ class Memory:
         self._derived: dict[tuple[str, str], pl.DataFrame] = {}
         self._threads = threading.RLock()
         self._writing = False
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        with self._threads:
+            return Memory, (), {"_manifest": self._manifest, "_tables": dict(self._tables)}
+
+    def follow_replacement(self) -> bool:
+        """Turn to whatever has taken this one's place, and say whether anything has."""
+        return False
 
     @contextmanager
     def write_lock(self) -> Iterator[None]:

@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import polars as pl
 
@@ -44,6 +44,14 @@ class Store:
             store.read(folder.verify_sizes)
         return store
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Store, (self.medium,)
+
+    def follow_replacement(self) -> None:
+        if self.medium.follow_replacement():
+            self.pulse_seen = -1
+            self.refresh(wait=False)
+
     def is_same_as(self, other: "Store") -> bool:
         return other is self or other.medium.path == self.medium.path is not None
 
@@ -66,6 +74,8 @@ class Store:
         """The present, never before the last write, with every batch up to it committed."""
         # The clock is read first: a writer that the pulse does not show yet will write later.
         clock = system_clock()
+        if self.medium.path is not None:
+            self.follow_replacement()
         if self.medium.pulse[0] != self.pulse_seen:
             self.refresh(wait=True)
         return clock if clock > self.last_wrote else self.last_wrote

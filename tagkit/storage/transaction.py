@@ -11,11 +11,13 @@ import polars as pl
 from tagkit.errors import StorageError, TagkitError
 from tagkit.model.columns import ASSERTION
 from tagkit.model.declarations import is_declaration
+from tagkit.model.frames import side_by_side
 from tagkit.model.holds import names
 from tagkit.storage.manifest import Manifest, Segment
 from tagkit.storage.store import Store, system_clock
 
 SEGMENT_ROWS = 1_000_000
+_HALVED_ROWS = 100_000
 # So many segments of one size are merged into one of the next, which bounds their number.
 MERGED_AT = 8
 
@@ -37,7 +39,10 @@ class Transaction:
             seq=pl.int_range(manifest.next_seq, manifest.next_seq + rows.height),
             hold=pl.col("hold") | names(*manifest.holds) if manifest.holds else "hold",
         ).select(ASSERTION.names())
-        segments = (*manifest.segments, *map(self._segment, rows.iter_slices(SEGMENT_ROWS)))
+        # A large batch is cut in two at least, so that two cores encode it and wait for the disk.
+        slices = list(rows.iter_slices(min(SEGMENT_ROWS, max(rows.height // 2 + 1, _HALVED_ROWS))))
+        written = side_by_side(self._segment, slices, threads=min(len(slices), 2))
+        segments = (*manifest.segments, *written)
         self.manifest = replace(
             manifest,
             first_wrote=wrote[0] if manifest.first_wrote is None else manifest.first_wrote,

@@ -89,7 +89,10 @@ def require_reason(reason: str, entity: str) -> None:
         raise InputError(f"reason must say why, as text; got {reason!r}")
     folded = fold_key(reason, "reason")
     if entity in folded or re.search(rf"(?<!\w){re.escape(entity)}(?!\w)", folded, re.IGNORECASE):
-        raise InputError("the reason contains the entity's key, and the audit trail would keep it")
+        raise InputError(
+            "the reason contains the entity's key, if only inside a word, and the audit trail"
+            " would keep it: word it another way"
+        )
 
 
 def trail(store: Store, manifest: Manifest) -> pl.DataFrame:

@@ -56,11 +56,27 @@ def set_hold(writer: Writer, entity: str, reason: str, *, held: bool) -> int:
         others = set(change.manifest.holds) - {entity}
         holds = tuple(sorted(others | {entity} if held else others))
         # An edge stays on hold for as long as either of its ends is.
-        hold = pl.when(names(entity)).then(names(*holds)).otherwise("hold").alias("hold")
+        replayed = [] if held else _held_by_their_rows(change, entity, rows)
+        hold = pl.when(names(entity)).then(names(*holds, *replayed)).otherwise("hold").alias("hold")
         change.rewrite(hold != pl.col("hold"), lambda segment: segment.with_columns(hold))
         change.manifest = replace(change.manifest, holds=holds)
         audit.record(change, "hold" if held else "release", writer.identity, reason, rows["id"])
     return rows.height
+
+
+def _held_by_their_rows(change: Transaction, entity: str, rows: pl.DataFrame) -> list[str]:
+    """The neighbours whose other rows are all on hold, though no hold of this graph explains it.
+
+    A replay brings each row's `hold`, but not whose it is.
+    """
+    edges = rows.filter("edge", "hold")
+    keys = pl.concat([edges["entity"], edges["value"]]).unique().to_list()
+    others = change.store.scan(change.manifest.segments).filter(names(*keys), ~names(entity))
+    flags = "hold", (~names(*change.manifest.holds)).alias("unexplained")
+    ends = [others.select(*flags, key="entity"), others.filter("edge").select(*flags, key="value")]
+    verdicts = pl.concat(ends).group_by("key").agg(pl.all("hold"), pl.any("unexplained"))
+    held = verdicts.filter("hold", "unexplained", pl.col("key").is_in(keys))
+    return held.collect()["key"].to_list()
 
 
 def _rows_naming(change: Transaction, entity: str) -> pl.DataFrame:

@@ -5,11 +5,12 @@ from typing import Literal
 import polars as pl
 
 from tagkit.errors import InputError, require_choice
+from tagkit.index.index import Index
 from tagkit.model import resolution
 from tagkit.model.address import millionths
 from tagkit.model.admission import EVIDENCE_BYTES, addressed, whole_seconds
-from tagkit.model.columns import INSTANT, PAIR, STATEMENT
-from tagkit.model.declarations import cardinality_spans
+from tagkit.model.columns import PAIR, STATEMENT
+from tagkit.model.declarations import cardinality_spans, known_at
 from tagkit.readers import Input, read
 from tagkit.readers.pages import Pages
 from tagkit.storage.transaction import Transaction, writing
@@ -93,7 +94,7 @@ class _Accounts:
         if missing == "keep":
             differing = pl.concat([differing, self._outranked(listed, swapped)])
         batch.keep_only(pl.col("row").is_in(differing["row"].implode()))
-        batch.rows = _cited_if_stored(batch.rows, stored)
+        batch.rows = _as_new_versions(batch.rows, stored, change.wrote)
         writer.check_schema(batch, change)
         dropped = self._dropped(
             unlisted.clear() if missing == "keep" else unlisted, swapped, stored, missing
@@ -111,45 +112,64 @@ class _Accounts:
 
     def _outranked(self, listed: pl.DataFrame, swapped: pl.DataFrame) -> pl.DataFrame:
         """Listed rows that the source itself has since overruled, and so now changes back."""
-        overruled = self.said.join(swapped.select(*_MOMENT, later=knowable), _MOMENT)
+        overruled = self.said.join(swapped.group_by(_MOMENT).agg(later=knowable.max()), _MOMENT)
         return listed.join(overruled.filter(pl.col("later") >= knowable), _CLAIM, "semi")
 
     def _dropped(
         self, unlisted: pl.DataFrame, swapped: pl.DataFrame, stored: pl.DataFrame, missing: Missing
     ) -> pl.DataFrame:
         """The versions that withdraw or end what the sources no longer list."""
-        stored = stored.join(unlisted, STATEMENT, "semi")
+        versions = stored.join(unlisted, STATEMENT, "semi")
         # Another source's own word stands: it is restated beside this one's withdrawal.
-        others = stored.filter(~self._is_theirs)
-        own_word = others.filter(~pl.col("evidence").is_in(stored["id"].implode()))
+        others = versions.filter(~self._is_theirs)
+        own_word = others.filter(~pl.col("evidence").is_in(versions["id"].implode()))
         upheld = _latest(others, *_CLAIM).filter(_stands).join(own_word, _CLAIM, "semi")
+        # A new version is the strongest, so only what holds may get one that is no withdrawal.
+        renewed = unlisted if missing == "end" else upheld
+        beaten = renewed.join(self._holding(stored.join(renewed, PAIR, "semi")), STATEMENT, "anti")
+        unlisted = unlisted.join(upheld.join(beaten, STATEMENT, "semi"), STATEMENT, "anti")
+        upheld = upheld.join(beaten, STATEMENT, "anti")
         restated = _latest(others.join(upheld, STATEMENT, "semi"), *STATEMENT)
+        ending = unlisted.clear()
         if missing == "end":
-            withdrawn = pl.concat([swapped.select(STATEMENT), upheld.select(STATEMENT)])
-            ending = unlisted.join(withdrawn, STATEMENT, "anti").join(self._ends, "source")
-            ending = ending.filter((until > pl.col("end")).fill_null(True))
+            withdrawn = pl.concat(rows.select(STATEMENT) for rows in (swapped, upheld, beaten))
+            ending = unlisted.join(withdrawn, STATEMENT, "anti")
             unlisted = unlisted.join(withdrawn, STATEMENT, "semi")
-        else:
-            ending = unlisted.clear().with_columns(end=pl.lit(None, INSTANT))
+        end, current = pl.col("end"), _current(versions)
+        ending = ending.join(self._ends, "source").filter((until > end).fill_null(True))
         # A correction that ended it sooner is not undone.
-        last_end = pl.when(~until.has_nulls()).then(until.max())
-        current = (
-            _latest(stored, *STATEMENT)
-            .group_by(STATEMENT)
-            .agg(cited=pl.min("id"), corrected_end=last_end)
-        )
-        versions = pl.concat(
+        sooner = pl.max_horizontal(at, pl.min_horizontal(end, "last_end"))
+        made = pl.concat(
             [
                 unlisted.with_columns(until=at).join(current, STATEMENT),
                 restated.join(current, STATEMENT),
-                ending.join(current, STATEMENT)
-                .with_columns(
-                    until=pl.max_horizontal(at, pl.min_horizontal("end", "corrected_end"))
-                )
-                .drop("end"),
+                ending.join(current, STATEMENT).with_columns(until=sooner).drop("end"),
             ]
         )
-        return versions.with_columns(evidence="cited").sort("seq").select(FILED.names())
+        made = made.with_columns(evidence="cited", seen=_seen_after_current(self._change.wrote))
+        return made.sort("seq").select(FILED.names())
+
+    def _holding(self, stored: pl.DataFrame) -> pl.DataFrame:
+        """Those of some pairs' rows that hold at some time, as known now."""
+        if stored.is_empty():
+            return stored
+        declarations = self._writer.indexer.declarations(self._change.manifest)
+        timeline = Index.build(stored.get_column, declarations).whole_timeline()
+        return timeline.filter(known_at(pl.lit(self._change.wrote)))
+
+
+def _current(stored: pl.DataFrame) -> pl.DataFrame:
+    """For each statement: the id to cite, and its current versions' `since` and `last_end`."""
+    last_end = pl.when(~until.has_nulls()).then(until.max())
+    current = _latest(stored, *STATEMENT).group_by(STATEMENT)
+    return current.agg(cited=pl.min("id"), since=knowable.first(), last_end=last_end)
+
+
+def _seen_after_current(wrote: int) -> pl.Expr:
+    """A version that is seen ahead of the clock is replaced only by one that is seen later."""
+    since, seen = pl.col("since"), pl.col("seen")
+    later = pl.max_horizontal(seen, since + pl.duration(seconds=1))
+    return pl.when(since.to_physical() > wrote).then(later).otherwise(seen)
 
 
 def _latest(rows: pl.DataFrame, *keys: str) -> pl.DataFrame:
@@ -166,14 +186,17 @@ def _differing(listed: pl.DataFrame, said: pl.DataFrame) -> pl.DataFrame:
     return listed.join(pl.concat(unmatched), _CLAIM, "semi")
 
 
-def _cited_if_stored(rows: pl.DataFrame, stored: pl.DataFrame) -> pl.DataFrame:
-    """A row that goes back to an earlier version cites the current one, to be no duplicate."""
+def _as_new_versions(rows: pl.DataFrame, stored: pl.DataFrame, wrote: int) -> pl.DataFrame:
+    """Make rows replace what is stored: one that goes back cites it, to be no duplicate."""
     repeats = pl.col("id").is_in(stored["id"].implode())
-    if not rows.select(repeats.any()).item():
+    if (
+        not rows.select(repeats.any()).item()
+        and not (stored["knowable"].to_physical() > wrote).any()
+    ):
         return rows
-    current = _latest(stored, *STATEMENT).group_by(STATEMENT).agg(cited=pl.min("id"))
     both = pl.format("{} (replaces {})", "evidence", "cited")
     fits = (pl.col("evidence") != "") & (both.str.len_bytes() <= EVIDENCE_BYTES)
     evidence = pl.when(~repeats).then("evidence").when(fits).then(both).otherwise("cited")
-    joined = rows.join(current, STATEMENT, "left", maintain_order="left")
-    return addressed(joined.with_columns(evidence=evidence).drop("cited"))
+    joined = rows.join(_current(stored), STATEMENT, "left", maintain_order="left")
+    renewed = joined.with_columns(evidence=evidence, seen=_seen_after_current(wrote))
+    return addressed(renewed.select(rows.columns))
