@@ -55,7 +55,7 @@ def plan(questions: pl.DataFrame) -> pl.DataFrame:
             anchor_value=pl.when(_IS_ANCHORED).then(_ANCHOR_VALUE),
             wants_year=_IS_WHEN | (_IS_EXTREME & (pl.col("answer_type") == "time")),
         )
-        .collect()
+        .collect(engine="in-memory")
     )
 
 

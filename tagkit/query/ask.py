@@ -154,7 +154,7 @@ def _matches(index: Index, windows: pl.DataFrame) -> pl.DataFrame:
         hits = search.overlapping(index, direction, some)
         # An interval that spans several windows of a question is reported by the earliest.
         is_new = index.rectangles["valid_from"][hits["rectangle"]] >= some["floor"][hits["probe"]]
-        found.append(hits.select(some["row"][hits["probe"]], "rectangle").filter(is_new))
+        found.append(pl.DataFrame([some["row"][hits["probe"]], hits["rectangle"]]).filter(is_new))
     return found[0].merge_sorted(found[1], "row")
 
 
@@ -176,7 +176,7 @@ def _answers(
 ) -> pl.DataFrame:
     row, hit = left_join(matches["row"], len(inward))
     held = index.rectangles.select("row", "entity", "value", "valid_from", "valid_to")
-    held = held[matches["rectangle"][hit]]
+    held = held[matches["rectangle"].rechunk()[hit]]
     period = pl.lit(periods[row])
     return held.select(
         row,

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any
 
 import polars as pl
@@ -71,21 +72,32 @@ def sql(
             database.register(name, table)
         database.execute(_MACROS.format(now=now, columns=", ".join(f'"{name}"' for name in FACT)))
         try:
-            result = database.sql(query, params=parameters)
-            # A statement such as COPY has no result.
-            return pl.DataFrame() if result is None else _frame(result)
+            return _interruptibly(database, lambda: database.sql(query, params=parameters))
         except duckdb.Error as error:
             raise InputError(f"{error}{_hint(query, error)}") from None
-        except RuntimeError as error:
-            if str(error) == "Query interrupted":  # how DuckDB reports Ctrl-C
-                raise KeyboardInterrupt from None
-            raise
         except pl.exceptions.PolarsError as error:
             raise InputError(f"a frame cannot hold this result, so cast it: {error}") from None
 
 
+def _interruptibly(database: Any, run: Callable[[], Any]) -> pl.DataFrame:
+    """Run a query in a thread. In this one, DuckDB may take Ctrl-C and yet wait for the query."""
+    with ThreadPoolExecutor(1) as pool:
+        running = pool.submit(lambda: _frame(run()))
+        try:
+            # Polars' signal handler resumes a wait that has no time limit.
+            while not wait([running], timeout=0.05).done:
+                pass
+            return running.result()
+        finally:
+            while not running.done():
+                database.interrupt()
+                wait([running], timeout=0.05)
+
+
 def _frame(result: Any) -> pl.DataFrame:
     """Polars cannot read an interval, so it comes as a duration, at 30 days to the month."""
+    if result is None:  # a statement such as COPY
+        return pl.DataFrame()
     spans = [place for place, kind in enumerate(result.types) if str(kind) == "INTERVAL"]
     if not spans:
         return pl.DataFrame(result.pl())
