@@ -2,6 +2,7 @@
 
 import shutil
 import statistics
+import time
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -18,7 +19,9 @@ from benchmarks.harness import best, require_equal
 from benchmarks.isolated import peak_bytes
 
 Job = Callable[["Bench"], Any]
-_LONG_ENOUGH = 0.3  # seconds; a quicker job is run again, and its median time kept
+# A job runs three times unless that takes too long, and a quick one until it has run long enough.
+_LONG_ENOUGH, _TOO_LONG = 0.3, 3.0
+_MOST_READS, _MOST_WRITES = 1000, 9
 
 
 @dataclass(frozen=True)
@@ -127,7 +130,7 @@ LOADS: dict[str, Job] = {
 }
 READS: dict[str, Job] = {
     "open, and a first `resolve`": lambda b: _indexed(tagkit.Graph(b.place / "g.tag")),
-    "`resolve`": lambda b: b.view().resolve(*b.edge()[:2]).values,
+    "`at` and `resolve`": lambda b: b.view().resolve(*b.edge()[:2]).values,
     "`resolve(...).held`": lambda b: b.view().resolve(*b.edge()[:2]).held,
     "`history`": lambda b: b.graph.history(b.key()),
     "`assertions` of an entity": lambda b: b.graph.assertions(b.key()),
@@ -203,16 +206,24 @@ def _duckdb_probes(bench: Bench) -> tuple[str, float]:
 def _sqlite_resolve(bench: Bench) -> tuple[str, float]:
     peer, pairs = peers.SqliteResolver(bench.log()), bench.edges.select(peers.PAIR).rows()
     point = pl.Series(bench.point).to_physical().to_list()
-    seconds, found = best(lambda: [peer.resolve(*pair, *point) for pair in pairs])
+    seconds, found = best(lambda: [peer.resolve(*pair, *point) for pair in pairs], 5)
     require_equal([bench.view().resolve(*pair).values for pair in pairs], found, "resolve")
     return "SQLite", seconds / len(pairs)
 
 
 PEERS = {
     "`facts`": _polars_facts,
-    "`resolve`": _sqlite_resolve,
+    "`at` and `resolve`": _sqlite_resolve,
     "`resolve_many`, a probe for 10 rows": _duckdb_probes,
 }
+
+
+def _timed(job: Job, bench: Bench) -> float:
+    began = time.perf_counter()
+    result = job(bench)
+    seconds = time.perf_counter() - began
+    del result
+    return seconds
 
 
 def store(place: Path) -> None:
@@ -227,11 +238,11 @@ def measure(name: str, place: Path, with_peer: bool) -> Measure:
         job(warm_up)
     if name not in LOADS:
         _indexed(bench.graph)
-    times = [best(lambda: job(bench), 1)[0]]
-    peak = peak_bytes()
-    while sum(times) < _LONG_ENOUGH and len(times) < 9:
-        times.append(best(lambda: job(bench), 1)[0])
+    times, peak = [_timed(job, bench)], peak_bytes()
+    most = _MOST_WRITES if name in WRITES else _MOST_READS
+    while len(times) < most and sum(times) < (_LONG_ENOUGH if len(times) >= 3 else _TOO_LONG):
+        times.append(_timed(job, bench))
     for folder in (place, warm_up.place):
         shutil.rmtree(folder / "scratch", ignore_errors=True)
     peer = PEERS[name](bench) if with_peer and name in PEERS else None
-    return Measure(statistics.median(times), peak, peer)
+    return Measure(statistics.median_low(times), peak, peer)

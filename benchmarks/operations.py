@@ -70,5 +70,5 @@ def row(name: str, sizes: list[int], measures: list[Measure]) -> dict[str, str]:
     if len(measures) == len(sizes):
         before, after = measures[-2:]
         factors = after.seconds / before.seconds, after.peak / before.peak
-        growth = ", ".join(f"**{x:.0f}x**" if x > MOST_GROWTH else f"{x:.1f}x" for x in factors)
+        growth = ", ".join(f"**{x:.1f}x**" if x > MOST_GROWTH else f"{x:.1f}x" for x in factors)
     return cells | {"last growth in time, memory": growth}

@@ -57,7 +57,7 @@ def ranked(assertions: pl.DataFrame) -> pl.DataFrame:
 def duckdb_with(**tables: pl.DataFrame) -> duckdb.DuckDBPyConnection:
     """An in-memory database with frames copied into tables of its own."""
     database = duckdb.connect()
-    database.execute("SET TimeZone = 'UTC'")
+    database.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
     for name, table in tables.items():
         database.register("given", table)
         database.execute(f"CREATE TABLE {name} AS FROM given")

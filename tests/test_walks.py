@@ -1,5 +1,7 @@
 import pickle
+import random
 from datetime import timedelta
+from itertools import pairwise, product
 
 import networkx as nx
 import polars as pl
@@ -142,3 +144,25 @@ def test_circling_for_ever_is_refused(graph, monkeypatch):
     )
     with pytest.raises(InputError, match="allow a longer wait"):
         graph.reach("s", 1990, max_wait=timedelta(seconds=1))
+
+
+@pytest.mark.parametrize("direction", ["out", "in", "both"])
+def test_long_paths_take_the_lowest_key_on_each_level(graph, direction):
+    """A strip three wide with random gaps has long paths and many ties."""
+    draw = random.Random(1)
+    keys = iter(map(str, draw.sample(range(10**6), 120)))
+    levels = [[next(keys) for _ in range(3)] for _ in range(40)]
+    arcs = [arc for two in pairwise(levels) for arc in product(*two) if draw.random() < 0.6]
+    add(graph, *((tail, "r", head, 2000) for tail, head in arcs), edge=True)
+    peer = nx.DiGraph(arcs)
+    peer = {"out": peer, "in": peer.reverse(), "both": peer.to_undirected().to_directed()}[
+        direction
+    ]
+    for source, target in (draw.sample(sorted(peer), 2) for _ in range(60)):
+        hops, chain = nx.single_source_shortest_path_length(peer, source), [target]
+        while hops.get(chain[0]):
+            chain.insert(
+                0, min(u for u in peer.pred[chain[0]] if hops.get(u) == hops[chain[0]] - 1)
+            )
+        found = graph.at().path(source, target, direction=direction)
+        assert (found and found.nodes) == (chain if target in hops else None)

@@ -1,26 +1,31 @@
 """Neighbourhoods and shortest paths: the walk of `expand`, with no budget and no decay."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from tagkit.display import BRIEF, Card, Displayed, Table
 from tagkit.errors import require_count
+from tagkit.index.directory import Array
 from tagkit.index.index import Index
 from tagkit.model.keys import fold_key, fold_keys
 from tagkit.model.resolution import contains
 from tagkit.network import trail
 from tagkit.network.expand import warn_unseen
 from tagkit.network.limits import UNLIMITED, Budget, Decay
+from tagkit.network.trail import DEPTH, NODE, PARENT
 from tagkit.network.walker import Walker, rules_of
 from tagkit.query.facts import Relations, of_relations
 from tagkit.query.point import Point
 from tagkit.query.records import first_record
 
 MOST_HOPS = 32
+_STEPWISE_HOPS = 6
+_REVERSED = {"out": "in", "in": "out", "both": "both"}
 _NO_BUDGET, _NO_DECAY = Budget(UNLIMITED, UNLIMITED, UNLIMITED), Decay(1, 0)
 
 
@@ -94,7 +99,7 @@ def neighbors(
     keys, terms = sorted(set(fold_keys(seeds, "seeds"))), walker.index.terms
     rules = rules_of(point, hops, direction, _NO_BUDGET, _NO_DECAY)
     steps, _, counts = walker.walk(walker.codes(keys), relations, _NO_DECAY, rules)
-    found = pl.DataFrame({"entity": steps[trail.NODE], "hops": steps[trail.DEPTH]})
+    found = pl.DataFrame({"entity": steps[NODE], "hops": steps[DEPTH]})
     found = found.sort("hops", terms.rank(pl.col("entity")))
     found = found.with_columns(terms.decode(found["entity"]))
     warn_unseen(keys, found["entity"].head(counts[trail.ROOTS]), role)
@@ -109,13 +114,52 @@ def path(
     relations = None if relations is None else fold_keys(relations, "relations")
     if neighbors(walker, point, ends, 0, direction, relations, "ends").height < len(set(ends)):
         return None
-    start, goal = walker.codes(ends).tolist()
-    hops = 0 if start == goal else UNLIMITED
-    rules = rules_of(point, hops, direction, _NO_BUDGET, _NO_DECAY, goal)
-    steps, _, counts = walker.walk(walker.codes(ends[:1]), relations, _NO_DECAY, rules)
-    chain = [counts[trail.EMITTED] - 1]
-    if steps[trail.NODE, chain[0]] != goal:
-        return None
-    while chain[-1]:
-        chain.append(steps[trail.PARENT, chain[-1]])
-    return Path(walker.index, point, steps[trail.NODE, chain[::-1]].tolist(), direction, relations)
+
+    def walk(roots: Array, hops: int, way: str) -> Array:
+        rules = rules_of(point, hops, way, _NO_BUDGET, _NO_DECAY)
+        return walker.walk(roots, relations, _NO_DECAY, rules).steps
+
+    start, goal = walker.codes(ends)[:, None]
+    codes = _shortest(walk, start, goal, direction, walker.index)
+    return None if codes is None else Path(walker.index, point, codes, direction, relations)
+
+
+def _shortest(
+    walk: Callable[[Array, int, str], Array],
+    start: Array,
+    goal: Array,
+    direction: str,
+    index: Index,
+) -> list[int] | None:
+    """Walk from both ends until the two meet, which visits far fewer nodes than one walk does."""
+    ways, roots, hops = (direction, _REVERSED[direction]), (start, goal), [0, 0]
+    sides = [walk(root, 0, way) for root, way in zip(roots, ways, strict=True)]
+    while True:
+        ahead, behind = sides
+        _, here, there = np.intersect1d(ahead[NODE], behind[NODE], True, return_indices=True)
+        if len(here):
+            break
+        side = int(behind.shape[1] < ahead.shape[1] and hops[1] < _STEPWISE_HOPS)
+        # Along a long chain the hops double, since each walk starts afresh.
+        hops[side] += 1 if hops[side] < _STEPWISE_HOPS else hops[side]
+        before, sides[side] = sides[side], walk(roots[side], hops[side], ways[side])
+        if sides[side].shape == before.shape:
+            return None
+    length = int((ahead[DEPTH, here] + behind[DEPTH, there]).min())
+    # From the meeting on, keep each level to the nodes that lie on some shortest path.
+    level, trails = min(hops[0], length), [ahead]
+    reached = ahead[NODE, ahead[DEPTH] == level]
+    for to_go in range(length - level, 0, -1):
+        on_the_way = pl.Series(
+            "node", np.intersect1d(reached, behind[NODE, behind[DEPTH] == to_go])
+        )
+        in_key_order = on_the_way.to_frame().sort(index.terms.rank(pl.col("node"))).to_series()
+        trails.append(walk(in_key_order.to_numpy().astype(np.int64), 1, direction))
+        reached = trails[-1][NODE]
+    chain = goal.tolist()
+    for steps in reversed(trails):
+        step = np.flatnonzero(steps[NODE] == chain[-1])[0]
+        while steps[DEPTH, step]:
+            step = steps[PARENT, step]
+            chain.append(int(steps[NODE, step]))
+    return list(reversed(chain))

@@ -14,7 +14,7 @@ SCANNED, VALIDATED, EMITTED, PRUNED, ROOTS, CAPPED, STOPPED, SPARE = range(8)
 COUNTERS = 8
 
 # Why a walk stopped early, in STOPPED; and why a node's scan did, in its FLAGS.
-OUT_OF_ROWS, OUT_OF_NODES, OUT_OF_ROOM, ARRIVED, OUT_OF_FANOUT = range(1, 6)
+OUT_OF_ROWS, OUT_OF_NODES, OUT_OF_ROOM, OUT_OF_FANOUT = range(1, 5)
 
 
 class Trail(NamedTuple):

@@ -65,7 +65,6 @@ class Rules(NamedTuple):
     nodes: int
     rows: int
     floor: float
-    target: int  # the walk ends on reaching this code; -1 for none
 
 
 @structref.register
@@ -238,8 +237,6 @@ def _scan(
             emitted = _emit(walk, visited, neighbour, score)
             walk.steps[ROW, emitted], walk.steps[PARENT, emitted] = row, step
             walk.steps[DEPTH, emitted] = walk.steps[DEPTH, step] + 1
-            if neighbour == rules.target:
-                counts[trail.STOPPED] = trail.ARRIVED
 
 
 @inlined

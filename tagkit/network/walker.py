@@ -129,14 +129,12 @@ class Walker:
         return weights
 
 
-def rules_of(
-    point: Point, depth: int, direction: str, budget: Budget, decay: Decay, target: int = -1
-) -> Rules:
+def rules_of(point: Point, depth: int, direction: str, budget: Budget, decay: Decay) -> Rules:
     """The fields of the kernel's `Rules`, as plain numbers, which it takes in fastest."""
     if direction not in WALK_DIRECTIONS:
         require_choice("direction", direction, WALK_DIRECTIONS)
     caps = budget.max_fanout_per_node, budget.max_total_nodes, budget.max_rows_scanned
-    return (*point, int(depth), WALK_DIRECTIONS.index(direction) + 1, *caps, decay.floor, target)
+    return (*point, int(depth), WALK_DIRECTIONS.index(direction) + 1, *caps, decay.floor)
 
 
 def _blank(room: int) -> tuple[Array, Array, Array]:
