@@ -12,7 +12,7 @@ R = TypeVar("R")
 
 CORES = os.cpu_count() or 1
 # Streaming and threads use every core, but take longer to start than fewer rows than this do.
-MANY_ROWS = 20_000
+MANY_ROWS = 50_000
 
 
 def collected(query: pl.LazyFrame, rows: int) -> pl.DataFrame:

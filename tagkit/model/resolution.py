@@ -82,7 +82,8 @@ def rectangles(rows: pl.DataFrame, cardinalities: pl.DataFrame) -> pl.DataFrame:
     first_edge = _first_edge("pair") if has_properties else knowable.alias("first_edge")
     lives = _lives(rows.with_columns(pair=_first_row_of(*PAIR)).with_columns(first_edge))
     enders = _enders(lives.filter(pl.col("pair") == pl.col("pair").shift(-1)), cardinalities)
-    pieces = nearest_enders(lives.filter(~is_retraction), enders).sort("row", "known_from")
+    pieces = nearest_enders(lives.filter(~is_retraction), enders)
+    pieces = pieces[sort_order(pieces.select("row", "known_from"))]
     spans = pieces.select(
         "row",
         valid_from=rows["at"][pieces["row"]],

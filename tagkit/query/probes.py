@@ -23,7 +23,7 @@ def require_columns(frame: pl.DataFrame, names: Iterable[str], what: str) -> Non
 
 def key_column(frame: pl.DataFrame, name: str) -> pl.Series:
     """A column of keys as the graph spells them; all null if the frame lacks it."""
-    if name not in frame:
+    if name not in frame or frame[name].null_count() == frame.height:
         return pl.repeat(None, frame.height, dtype=pl.String, eager=True).alias(name)
     return fold(as_text(frame[name]))
 
