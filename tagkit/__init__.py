@@ -1,7 +1,6 @@
 """tagkit: a graph of assertions on two clocks, in Polars frames."""
 
 from importlib import import_module
-from types import ModuleType
 from typing import TYPE_CHECKING
 
 from tagkit.communities import Communities, Recipe, Tracking
@@ -17,7 +16,6 @@ from tagkit.errors import (
     TagkitError,
     TagkitWarning,
 )
-from tagkit.evaluation import Evaluation, evaluate
 from tagkit.graph import Graph
 from tagkit.narrate.answer import Answer
 from tagkit.narrate.endpoint import Endpoint
@@ -72,10 +70,13 @@ __all__ = [
 
 if TYPE_CHECKING:
     from tagkit import plot as plot
+    from tagkit.evaluation import Evaluation, evaluate
 else:
 
-    def __getattr__(name: str) -> ModuleType:
-        # Matplotlib is slow to import, so `tagkit.plot` waits until it is asked for.
+    def __getattr__(name: str) -> object:
+        # These are slow to import, so they wait until they are asked for.
         if name == "plot":
             return import_module("tagkit.plot")
+        if name in ("evaluate", "Evaluation"):
+            return getattr(import_module("tagkit.evaluation"), name)
         raise AttributeError(f"module 'tagkit' has no attribute {name!r}")

@@ -16,7 +16,7 @@ from tagkit.storage.store import PathLike, explained
 
 SLICE_ROWS = 500_000
 _OTHER_FORMATS = (".csv", ".tsv", ".txt", ".json", ".jsonl", ".xls", ".xlsx", ".gz")
-_UNSAFE = re.compile(r"[^A-Za-z0-9_\-\x80-\U0010ffff]")
+_UNSAFE = re.compile(r"(?=[\x00-\x7f])[^\w-]")
 
 
 def whole(indexer: Indexer, table: str) -> Iterator[pl.DataFrame]:
