@@ -1,11 +1,10 @@
 """`python -m benchmarks` runs everything and rewrites the tables in docs/performance.md."""
 
 import argparse
-import re
 from pathlib import Path
 
 from benchmarks.isolated import isolated
-from benchmarks.tables import table
+from benchmarks.tables import table, with_table
 
 PARTS = ("core", "walks", "series", "communities", "gate", "operations", "variety", "spark")
 PAGE = Path(__file__).parents[1] / "docs" / "performance.md"
@@ -22,8 +21,7 @@ def main() -> None:
         # A process of its own returns each part's memory before the next begins.
         measured = isolated(table, part, arguments.scale)
         if arguments.scale == 1:
-            place = re.compile(rf"(?<=<!-- {part} -->\n).*?(?=<!-- end -->)", re.DOTALL)
-            PAGE.write_text(place.sub(lambda _, text=measured: f"{text}\n", PAGE.read_text()))
+            PAGE.write_text(with_table(PAGE.read_text("utf-8"), part, measured), "utf-8")
 
 
 if __name__ == "__main__":

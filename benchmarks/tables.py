@@ -27,3 +27,9 @@ def table(part: str, scale: float) -> str:
         lines += (text := [f"| {' | '.join(line)} |" for line in new])
         print(*text, sep="\n", flush=True)
     return "\n".join(lines)
+
+
+def with_table(page: str, part: str, measured: str) -> str:
+    """A page with a part's table in place of whatever stood between its marks."""
+    start = page.index(mark := f"<!-- {part} -->\n") + len(mark)
+    return f"{page[:start]}{measured}\n{page[page.index('<!-- end -->', start) :]}"
