@@ -119,7 +119,8 @@ def test_load_joins_a_graph_that_appeared_meanwhile(run, monkeypatch):
 
 def test_errors_name_the_flag_that_settles_them(run, jobs):
     assert "--edge or --no-edge" in run("load g jobs.csv", code=1).err
-    assert "--overwrite" in run("export g jobs.csv", code=1).err
+    run("export g all.parquet")
+    assert "--overwrite" in run("export g all.parquet", code=1).err
 
 
 def test_a_folder_of_pages_needs_its_flag(run, here):
