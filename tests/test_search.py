@@ -1,3 +1,4 @@
+import polars as pl
 import pytest
 from hypothesis import given, settings
 
@@ -31,6 +32,7 @@ def test_keys_values_and_evidence_are_searched(graph):
         ("Киев", "КИЕВ"),
         ("東京都", "東京"),
         ("one\x00two—three", "three"),
+        ('C:\\new "quoted","9":"x\\', "new"),
     ],
 )
 def test_case_and_accents_are_folded_both_ways(graph, stored, typed):
@@ -51,6 +53,13 @@ def test_text_is_never_query_syntax(staff, text):
 def test_no_words_match_nothing(staff, text):
     assert staff.at().search(text).schema == staff.at().search("oslo").schema
     assert found(staff.at(), text) == []
+
+
+def test_more_additions_than_fts5_has_segments():
+    texts = TextIndex()
+    for number in range(2100):
+        texts.add(pl.DataFrame({"document": [number], "text": ["word"]}), lambda batch: batch)
+    assert texts.scores(["word"]).height == 2100
 
 
 def test_rare_words_rank_first_and_nothing_is_cut(graph):

@@ -4,9 +4,8 @@ Tables are handed to `keep` as soon as they are made, and text is read a column 
 layer that is kept on disk is never in memory as a whole.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
-from itertools import pairwise
 from operator import call
 
 import polars as pl
@@ -100,21 +99,16 @@ class Builder:
 
     def _resolve(self, rows: pl.DataFrame, cardinalities: pl.DataFrame) -> None:
         replaced, rectangles = [], []
-        for start, some in _whole_pairs(rows, self._parts["pairs"]["key"]):
+        # The rules' working memory is bounded by taking a slice of whole pairs at a time.
+        for pairs in frames.whole_runs(self._parts["pairs"]["key"], _ROWS_RESOLVED_AT_ONCE):
+            some = rows[pairs]
             replaced.append(resolution.replaced(some))
             spans = resolution.rectangles(some.with_columns(replaced[-1]), cardinalities)
             keys = some.select(*PAIR, "value", "edge")[spans["row"]]
-            rectangles.append(spans.with_columns(*keys, pl.col("row") + start))
+            rectangles.append(spans.with_columns(*keys, pl.col("row") + pairs.start))
         self.keep("rows.replaced", pl.concat(replaced).to_frame())
         self.keep("rectangles", pl.concat(rectangles))
 
     def _keep_order(self, layer: Layer, name: str) -> None:
         for part, table in layer.derive(name):
             self.keep(part, table)
-
-
-def _whole_pairs(rows: pl.DataFrame, keys: pl.Series) -> Iterator[tuple[int, pl.DataFrame]]:
-    """Slices that bound the rules' working memory, cut between pairs, each with its offset."""
-    cuts = keys.search_sorted(keys.gather_every(_ROWS_RESOLVED_AT_ONCE)).unique().sort().to_list()
-    for start, stop in pairwise([*(cuts or [0]), rows.height]):
-        yield start, rows[start:stop]

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
 from typing import TypeVar
 
 import polars as pl
@@ -22,6 +23,12 @@ def collected(query: pl.LazyFrame, rows: int) -> pl.DataFrame:
 def column(frame: pl.DataFrame, expression: pl.Expr) -> pl.Series:
     """A row-wise expression over a frame."""
     return collected(frame.lazy().select(expression), frame.height).to_series()
+
+
+def whole_runs(keys: pl.Series, size: int) -> list[slice]:
+    """At least one slice of sorted keys, each of about `size`, that never part equal keys."""
+    cuts = keys.search_sorted(keys.gather_every(size)).unique().sort().to_list()
+    return [slice(*ends) for ends in pairwise([*(cuts or [0]), len(keys)])]
 
 
 def side_by_side(job: Callable[[T], R], items: Iterable[T], *, threads: int = CORES) -> list[R]:

@@ -84,7 +84,7 @@ class Themes(Displayed):
         names = pl.col("members").list.set_union(pl.lit(self._names)).list.join(" ")
         text = pl.concat_str("label", "summary", names, separator=" ")
         texts = TextIndex()
-        texts.add(self.table.select(document="community", text=text))
+        texts.add(self.table, lambda batch: batch.select(document="community", text=text))
         return texts
 
     def __len__(self) -> int:

@@ -12,6 +12,7 @@ from tagkit.model.columns import INSTANT
 from tagkit.model.instants import spell
 from tagkit.model.keys import fold_key
 from tagkit.model.resolution import is_known
+from tagkit.model.sorting import sort_order
 from tagkit.network.limits import WALK_DIRECTIONS
 from tagkit.network.visibility import named, presence
 from tagkit.query.facts import Relations, of_relations
@@ -71,27 +72,29 @@ def reach(
     if lengths.sum() > MOST_CHAIN_STEPS:
         raise InputError(f"the chains have over {MOST_CHAIN_STEPS:,} steps in all: pass target=")
     steps, times = kernel.chains(made, ends, wait)
-    crossed = pl.Series(made[steps, kernel.EDGE]).replace(-1, None).cast(pl.UInt32)
-    chains = pl.DataFrame(
+    keys = index.terms.decode(codes[made[:, kernel.NODE]])
+    # The source's visit crossed no edge, and made no step.
+    crossed = pl.Series(made[:, kernel.EDGE]).cast(pl.UInt32, strict=False)
+    ids = index.rows["id"][edges["row"][crossed]]
+    hops, stepped = lengths - 1, steps > 0
+    return pl.DataFrame(
         {
-            "end": pl.Series(np.repeat(np.arange(len(ends)), lengths)).set_sorted(),
-            "chain": index.terms.decode(codes[made[steps, kernel.NODE]]),
-            "via": index.rows["id"][edges["row"][crossed]],
-            "times": pl.Series(times).cast(INSTANT),
+            "entity": keys[ends],
+            "arrival": pl.Series(made[ends, kernel.EARLIEST]).cast(INSTANT),
+            "hops": pl.Series(hops, dtype=pl.UInt32),
+            "chain": _in_lists(keys[steps], lengths),
+            "via": _in_lists(ids[steps[stepped]], hops),
+            "times": _in_lists(pl.Series(times[stepped]).cast(INSTANT), hops),
         }
     )
-    return (
-        chains.group_by("end", maintain_order=True)
-        .agg(
-            entity=pl.last("chain"),
-            arrival=pl.last("times"),
-            hops=pl.len() - 1,
-            chain="chain",
-            via=pl.col("via").slice(1),
-            times=pl.col("times").slice(1),
-        )
-        .drop("end")
-    )
+
+
+def _in_lists(values: pl.Series, lengths: Array) -> pl.Series:
+    """Consecutive values as lists of some lengths, without copying them."""
+    import pyarrow as pa
+
+    flat = values.to_arrow(compat_level=pl.CompatLevel.newest())
+    return pl.Series(pa.LargeListArray.from_arrays(np.r_[0, lengths.cumsum()], flat))
 
 
 def _wait(max_wait: timedelta | None, whole_window: int) -> int:
@@ -144,8 +147,9 @@ def _spells(
     tails, heads = vertex[edges["entity"].to_numpy()], vertex[edges["value"].to_numpy()]
     spans = edges.select("row", first=valid_from, last=valid_to - 1)
     ways = {"out": (tails, heads), "in": (heads, tails)}
-    return pl.concat(
+    spells = pl.concat(
         spans.with_columns(tail=near, head=far)
         for way, (near, far) in ways.items()
         if direction in (way, "both")
-    ).sort("tail", maintain_order=True)
+    )
+    return spells[sort_order(spells.select("tail"))]

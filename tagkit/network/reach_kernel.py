@@ -67,7 +67,7 @@ def visits(
 def chains(made: Array, ends: Array, wait: int) -> tuple[Array, Array]:
     """The visits that lead to each of `ends`, end to end, and when each was made."""
     place = (made[ends, HOPS] + 1).sum()
-    steps, times = np.empty(place, np.int64), np.empty(place, np.int64)
+    steps, times = np.empty(place, np.uint32), np.empty(place, np.int64)
     for end in ends[::-1]:
         visit, time = end, made[end, EARLIEST] + wait
         while visit >= 0:

@@ -1,65 +1,82 @@
 """What changed between two points, and why."""
 
+import numpy as np
 import polars as pl
 
 from tagkit.index.index import Index
-from tagkit.model import resolution
+from tagkit.model import frames, resolution
 from tagkit.model.columns import PAIR, STATEMENT
+from tagkit.model.sorting import sort_order
 from tagkit.query.conflicts import pair_rows
 from tagkit.query.point import Point
 
 _VALUE = (*PAIR, "value")
+# Joins of so many rows stay within the processor's caches.
+_ROWS_COMPARED_AT_ONCE = 100_000
+
+was, now = pl.col("was"), pl.col("now")
 
 
 def diff(index: Index, before: Point, after: Point) -> pl.DataFrame:
     """`entity, relation, change, was, now, cause, ended_by`, in key order."""
-    was, now = _held(index, before, after)
-    gone, come = was.join(now, _VALUE, "anti"), now.join(was, _VALUE, "anti")
+    first, second = resolution.contains(*before), resolution.contains(*after)
+    held = index.rectangles.select(*_VALUE, "row", first=first, second=second)
+    held = held[index.rectangles_where(first | second)]
+    held = held.with_columns(pair=resolution.starts(*PAIR).cum_sum())
+    differs = np.zeros(held.height + 1, bool)
+    differs[held["pair"].filter(held["first"] != held["second"]).to_numpy()] = True
+    held = held.filter(differs[held["pair"].to_numpy()])
+
+    def compare(pairs: slice) -> pl.DataFrame:
+        return _changes(index, _values(index, held[pairs]), before, after)
+
+    shares = frames.whole_runs(held["pair"], _ROWS_COMPARED_AT_ONCE)
+    return pl.concat(frames.side_by_side(compare, shares, threads=min(len(shares), frames.CORES)))
+
+
+def _values(index: Index, held: pl.DataFrame) -> pl.DataFrame:
+    """Each pair's distinct values in key order: when each holds, and its `row` at the first."""
+    keys = held.select("pair", index.terms.rank(pl.col("value")), ~pl.col("first"), "row")
+    held = held[sort_order(keys)].with_columns(lead=resolution.starts("pair", "value"))
+    leads = held["lead"].arg_true().to_numpy()
+    second = np.logical_or.reduceat(held["second"].to_numpy(), leads)
+    return held.filter("lead").with_columns(second=second)
+
+
+def _changes(index: Index, values: pl.DataFrame, before: Point, after: Point) -> pl.DataFrame:
+    """The rows of the diff for some pairs' values."""
+    first, second = pl.col("first"), pl.col("second")
     # A pair changes value when it held one at each point, and is meant to hold one.
-    swaps = _sole(gone, was).join(_sole(come, now).select(*PAIR, now="value"), PAIR)
-    one_valued = pair_rows(index, swaps, max(before.as_known, after.as_known)).filter("holds_one")
-    swaps = swaps.join(one_valued, PAIR, "semi").select(*PAIR, "now")
-    changes = pl.concat(
-        [
-            _with_causes(index, gone, after).rename({"value": "was"}).join(swaps, PAIR, "left"),
-            come.join(swaps, PAIR, "anti").select(*PAIR, now="value"),
-        ],
-        how="diagonal",
-    ).sort(*index.key_order(), index.terms.rank(pl.coalesce("was", "now")))
+    sole = (first.sum().over("pair") == 1) & (second.sum().over("pair") == 1)
+    changes = values.with_columns(sole=sole).filter(first != second)
+    successors = changes.filter("sole", second).select(*PAIR, now="value")
+    rows = pair_rows(index, successors, max(before.as_known, after.as_known))
+    swaps = successors.join(rows.filter("holds_one"), PAIR, "semi")
+    changes = (
+        changes.join(swaps, PAIR, "left", maintain_order="left")
+        .filter(first | now.is_null())
+        .with_columns(
+            was=pl.when(first).then("value"), now=pl.when(first).then(now).otherwise("value")
+        )
+    )
+    gone = pl.when(first).then(first.cum_sum() - 1)
+    causes = _causes(index, changes.filter(first), after)[changes.select(gone).to_series()]
     change = (
-        pl.when(pl.col("was").is_null())
+        pl.when(was.is_null())
         .then(pl.lit("asserted"))
-        .when(pl.col("now").is_null())
+        .when(now.is_null())
         .then(pl.lit("retracted"))
         .otherwise(pl.lit("superseded"))
     )
-    return index.decode(changes.select(PAIR)).with_columns(
-        change=changes.select(change).to_series(),
+    return index.decode(changes.select(*PAIR, change=change)).with_columns(
         was=index.terms.decode(changes["was"]),
         now=index.terms.decode(changes["now"]),
-        cause=changes["cause"],
-        ended_by=index.rows["id"][changes["ender"]],
+        cause=causes["cause"],
+        ended_by=index.rows["id"][causes["ender"]],
     )
 
 
-def _held(index: Index, *points: Point) -> list[pl.DataFrame]:
-    """The distinct values at each point, with a first `row`, of the pairs that differ at all."""
-    first, second = (resolution.contains(*point) for point in points)
-    changed = index.rectangles.select(PAIR)[index.rectangles_where(first != second)]
-    rectangles = index.rectangles.select(*_VALUE, "row", first=first, second=second)
-    rectangles = rectangles.filter(pl.col("first") | pl.col("second"))
-    rectangles = rectangles.join(changed, PAIR, "semi")
-    rectangles = rectangles.filter(index.is_live(rectangles["row"]))
-    return [
-        rectangles.filter(side).group_by(_VALUE).agg(pl.min("row")) for side in ("first", "second")
-    ]
-
-
-def _sole(some: pl.DataFrame, held: pl.DataFrame) -> pl.DataFrame:
-    return some.join(held.unique(PAIR, keep="none"), PAIR, "semi")
-
-
-def _with_causes(index: Index, gone: pl.DataFrame, point: Point) -> pl.DataFrame:
+def _causes(index: Index, gone: pl.DataFrame, point: Point) -> pl.DataFrame:
     """Why each row of `gone` does not hold at a point, and the `ender` row that says so."""
     as_of, as_known = point
     current, at, until = resolution.is_current(as_known), pl.col("at"), pl.col("until")
@@ -92,4 +109,4 @@ def _with_causes(index: Index, gone: pl.DataFrame, point: Point) -> pl.DataFrame
         )
         for cause, (test, row) in causes.items()
     )
-    return joined.hstack(ahead).select(*_VALUE, verdict.struct.unnest())
+    return joined.hstack(ahead).select(verdict.struct.unnest())

@@ -2,6 +2,8 @@
 
 import threading
 import weakref
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 
 import polars as pl
 
@@ -14,12 +16,14 @@ _ACCENTS = r"[\u0300-\u036f]"
 _UNSPACED = r"([\p{Han}\p{Hiragana}\p{Katakana}])"
 _BETWEEN_WORDS = r"[^\p{L}\p{N}\p{M}]+"
 _INSERTED_AT_ONCE = 100_000
+# Merging as it goes would rewrite each word log n times. FTS5 takes 2,000 segments in all.
+_MERGING = {"automerge": 0, "crisismerge": 900}
 _HITS = {"document": pl.Int64, "score": pl.Float64}
 
 
 def folded(texts: pl.Series) -> pl.Series:
-    """Texts without case or accents. FTS5 folds and splits ASCII itself."""
-    other = texts.str.contains(r"[^ -~]").arg_true()
+    """Texts without case, accents or what JSON escapes. FTS5 folds and splits ASCII itself."""
+    other = texts.str.contains(r'[[^ -~]"\\]').arg_true()
     plain = texts[other].str.normalize("NFKD").str.to_lowercase().str.replace_all(_ACCENTS, "")
     spaced = plain.str.replace_many(_PLAIN).str.replace_all(_UNSPACED, " $1 ")
     return texts.clone().scatter(other, spaced.str.replace_all(_BETWEEN_WORDS, " "))
@@ -40,6 +44,12 @@ def limited(ranked: pl.DataFrame, limit: int | None) -> pl.DataFrame:
     return ranked.head(limit)
 
 
+def _as_json(documents: pl.DataFrame) -> str:
+    """An object of texts by number, which SQLite reads faster than it would take rows."""
+    members = pl.format('"{}":"{}"', "document", folded(documents["text"]))
+    return f"{{{documents.select(members.str.join(',')).item()}}}"
+
+
 class TextIndex:
     """Keeps the words of documents, and not their texts."""
 
@@ -57,17 +67,23 @@ class TextIndex:
             )
         except sqlite3.OperationalError as error:
             raise TagkitError(f"search needs a Python whose SQLite has FTS5: {error}") from error
+        with self._database:
+            setting = "INSERT INTO documents(documents, rank) VALUES (?, ?)"
+            self._database.executemany(setting, _MERGING.items())
 
-    def add(self, documents: pl.DataFrame) -> None:
-        """Index rows of `document` (an unused number) and `text`: all of them, or none."""
-        with self._lock, self._database:
-            # FTS5 flushes its buffer whenever a number is lower than the one before.
-            for some in documents.sort("document").iter_slices(_INSERTED_AT_ONCE):
-                self._database.execute(
-                    "INSERT INTO documents(rowid, text) SELECT json_extract(value, '$.document'),"
-                    " json_extract(value, '$.text') FROM json_each(?)",
-                    [some.with_columns(folded(some["text"])).write_json()],
-                )
+    def add(self, items: pl.DataFrame, documents: Callable[[pl.DataFrame], pl.DataFrame]) -> None:
+        """Index the documents of some items, a batch at a time: all of them, or none.
+
+        `documents` gives a batch's `document` (an unused number) and `text`. The numbers should
+        rise, since FTS5 flushes its buffer whenever one does not.
+        """
+        batches = items.iter_slices(_INSERTED_AT_ONCE)
+        with self._lock, self._database, ThreadPoolExecutor(1) as ahead:
+            self._database.executemany(
+                "INSERT INTO documents(rowid, text)"
+                " SELECT CAST(key AS INTEGER), value FROM json_each(?)",
+                ahead.map(lambda batch: [_as_json(documents(batch))], batches),
+            )
 
     def scores(self, words: list[str]) -> pl.DataFrame:
         """`document, score` for each document that has any of some words from `words_of`."""

@@ -11,6 +11,7 @@ from tagkit.index.layer import Layer
 from tagkit.model.columns import ASSERTION, FACT
 from tagkit.model.declarations import LABEL
 from tagkit.model.resolution import contains
+from tagkit.model.sorting import sort_order
 from tagkit.query.fulltext import TextIndex, limited, words_of
 from tagkit.query.point import Point
 
@@ -34,12 +35,17 @@ class _Corpus:
             new = index.rows_where(pl.col("seq") >= self._next_seq)
             if new.is_empty():
                 return
-            rows = index.decode(index.rows.select("seq", *_WORDED)[new])
-            number = 2 * pl.col("seq")
-            whole = rows.select(document=number, text=pl.concat_str(_WORDED, separator=" "))
-            labels = rows.filter(relation=LABEL).select(document=number + 1, text="value")
-            self.texts.add(pl.concat([whole, labels]))
-            self._next_seq = rows.select(pl.col("seq").max()).item() + 1
+            rows = index.rows.select("seq", *_WORDED)[new]
+            rows = rows[sort_order(rows.select("seq"))]
+            self.texts.add(rows, lambda batch: _documents(index.decode(batch)))
+            self._next_seq = rows["seq"][-1] + 1
+
+
+def _documents(rows: pl.DataFrame) -> pl.DataFrame:
+    number = 2 * pl.col("seq")
+    whole = rows.select(document=number, text=pl.concat_str(_WORDED, separator=" "))
+    labels = rows.filter(relation=LABEL).select(document=number + 1, text="value")
+    return whole.merge_sorted(labels, "document")
 
 
 # A corpus goes when its base does, as in an erasure.
