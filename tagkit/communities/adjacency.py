@@ -3,7 +3,7 @@
 import numpy as np
 
 from tagkit.index.directory import Array
-from tagkit.index.jit import allocating, kernel
+from tagkit.index.jit import allocating, inlined, kernel, prefetch
 
 # Node n's neighbours and their weights lie at `starts[n]:starts[n + 1]`. No node is its own
 # neighbour. The fourth array is each node's strength, which does count the weight inside it.
@@ -12,6 +12,7 @@ Adjacency = tuple[Array, Array, Array, Array]
 # Numba checks every signed index for wrap-around, so nodes and positions are unsigned.
 NODE = np.uint32
 UNSET = NODE(2**32 - 1)
+_FITS_IN_CACHE = 100_000
 
 
 @allocating
@@ -32,6 +33,25 @@ def adjacency(count: int, low: Array, high: Array, weight: Array) -> Adjacency:
     return starts[:-1], neighbors, weights, strengths
 
 
+@inlined
+def fetch_ahead(graph: Adjacency, nodes: Array, place: int, labels: Array) -> None:
+    """Load what a visit to the nodes after `place` will read, each link of it a few turns sooner.
+
+    Nodes are visited in no order of memory, so on a large graph each read would wait in turn.
+    """
+    starts, neighbors, weights, strengths = graph
+    if len(strengths) < _FITS_IN_CACHE or place + 16 >= len(nodes):
+        return
+    far, near, next_up = nodes[place + 16], nodes[place + 8], nodes[place + 4]
+    prefetch(starts, far)
+    prefetch(strengths, far)
+    prefetch(labels, far)
+    prefetch(neighbors, starts[near])
+    prefetch(weights, starts[near])
+    for slot in range(starts[next_up], starts[next_up + 1]):
+        prefetch(labels, neighbors[slot])
+
+
 @allocating
 def induced(graph: Adjacency, nodes: Array, local: Array) -> Adjacency:
     """The subgraph on some nodes. `local` is scratch space, all `UNSET` before and after."""
@@ -44,6 +64,7 @@ def induced(graph: Adjacency, nodes: Array, local: Array) -> Adjacency:
     new_neighbors, new_weights = np.empty(room, NODE), np.empty(room, NODE)
     filled = 0
     for place in range(len(nodes)):
+        fetch_ahead(graph, nodes, place, local)
         strength = 0
         for slot in range(starts[nodes[place]], starts[nodes[place] + 1]):
             other = local[neighbors[slot]]
@@ -69,6 +90,7 @@ def contracted(graph: Adjacency, parts: Array, count: int) -> Adjacency:
         # A part that looks already met is never listed as its own neighbour.
         towards[part] = 1
         for place in range(bounds[part], bounds[part + 1]):
+            fetch_ahead(graph, members, place, parts)
             node = members[place]
             new_strengths[part] += strengths[node]
             for slot in range(starts[node], starts[node + 1]):
@@ -95,6 +117,7 @@ def connected_pieces(graph: Adjacency, clusters: Array) -> tuple[Array, int]:
         pieces[first], pending[0] = count, first
         done, found = 0, 1
         while done < found:
+            fetch_ahead(graph, pending[:found], done, clusters)
             node = pending[done]
             done += 1
             for slot in range(starts[node], starts[node + 1]):

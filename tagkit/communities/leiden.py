@@ -15,6 +15,7 @@ from tagkit.communities.adjacency import (
     Adjacency,
     connected_pieces,
     contracted,
+    fetch_ahead,
     grouped,
     induced,
     renumber,
@@ -107,6 +108,7 @@ def _move(graph: Adjacency, clusters: Array, scale: float, queue: Array) -> None
     towards, met = np.zeros(count, NODE), np.empty(count + 1, NODE)
     queued, head, tail, waiting = np.ones(count, np.bool_), 0, 0, count
     while waiting:
+        fetch_ahead(graph, queue, head, clusters)
         node = queue[head]
         head, waiting = head + 1 if head + 1 < count else 0, waiting - 1
         queued[node] = False
@@ -159,7 +161,8 @@ def _refine(graph: Adjacency, clusters: Array, scale: float, order: Array) -> Ar
         outward[node] = inside
     parts, part_totals = _singletons(count), strengths.copy()
     towards, met = np.zeros(count, NODE), np.empty(count + 1, NODE)
-    for node in order:
+    for turn, node in enumerate(order):
+        fetch_ahead(graph, order, turn, clusters)
         own, strength = clusters[node], strengths[node]
         alone = part_totals[node] == strength
         if not alone or not _well_connected(outward[node], strength, totals[own], scale):
