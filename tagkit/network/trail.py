@@ -10,8 +10,8 @@ NODE, ROW, DEPTH, PARENT, FLAGS, TURN = range(6)
 FIELDS = 6
 
 # The places in `counts`. The first four are the public statistics.
-SCANNED, VALIDATED, EMITTED, PRUNED, ROOTS, CAPPED, STOPPED, SPARE = range(8)
-COUNTERS = 8
+SCANNED, VALIDATED, EMITTED, PRUNED, ROOTS, CAPPED, STOPPED = range(7)
+COUNTERS = 7
 
 # Why a walk stopped early, in STOPPED; and why a node's scan did, in its FLAGS.
 OUT_OF_ROWS, OUT_OF_NODES, OUT_OF_ROOM, OUT_OF_FANOUT = range(1, 5)

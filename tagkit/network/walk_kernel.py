@@ -11,7 +11,7 @@ from numba.experimental import structref
 
 from tagkit.index import boxes
 from tagkit.index.directory import NODE_BITS, Array, Directory
-from tagkit.index.jit import allocating, inlined
+from tagkit.index.jit import allocating, inlined, prefetch
 from tagkit.index.layer import Order, Rectangles
 from tagkit.index.lexicon import RANK_STRIDE
 from tagkit.index.scan import box_at, lower_bound, meets
@@ -21,7 +21,7 @@ from tagkit.network.trail import DEPTH, FLAGS, NODE, PARENT, ROW, TURN
 UNWANTED = -1.0
 _RELATION = 2**NODE_BITS - 1
 # A frontier's memory is fetched ahead for so many nodes, so many rows of each, in these strides.
-_AHEAD, _TOUCHED, _CACHE_LINE = 256, 24, 6
+_AHEAD, _FETCHED, _CACHE_LINE = 256, 24, 6
 
 
 class Ranks(NamedTuple):
@@ -259,20 +259,17 @@ def _take_turns(steps: Array, first: int, stop: int, terms: Ranks) -> None:
 
 
 @inlined
-def _touch(order: Order, nodes: Array) -> int:
-    """Read where some nodes' rows lie, and return a meaningless sum that keeps the reads alive.
-
-    These reads wait for memory all at once. A scan would wait for each in turn.
-    """
-    total, bounds = 0, order.bounds
+def _fetch_rows(order: Order, nodes: Array) -> None:
+    """Load some nodes' rows all at once. A scan would wait for each in turn."""
     for node in nodes:
         first, stop = _span(order.directory, int(np.int64(node)))
-        for place in range(first, min(stop, first + _TOUCHED), _CACHE_LINE):
+        for place in range(first, min(stop, first + _FETCHED), _CACHE_LINE):
             entry = order.entries[place]
-            total += bounds.valid_from[entry] ^ bounds.valid_to[entry] ^ order.directory.keys[place]
-            total += bounds.known_from[entry] ^ bounds.known_to[entry]
-            total += np.int64(order.far[entry] ^ order.rows[entry])
-    return total
+            prefetch(order.directory.keys, place)
+            prefetch(order.far, entry)
+            prefetch(order.rows, entry)
+            for bound in order.bounds:
+                prefetch(bound, entry)
 
 
 @allocating
@@ -303,7 +300,7 @@ def walks(held: Any, roots: Array, steps: Array, scores: Array, counts: Array, *
                 break
             for way in range(2):
                 if rules.directions >> way & 1 and stop - first <= _AHEAD:
-                    tally[trail.SPARE] ^= _touch(base[way], walk.steps[NODE, first:stop])
+                    _fetch_rows(base[way], walk.steps[NODE, first:stop])
             _take_turns(walk.steps, first, stop, context.terms)
             while first < stop and not tally[trail.STOPPED]:
                 step = int(np.int64(walk.steps[TURN, first]))
