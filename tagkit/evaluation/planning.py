@@ -38,10 +38,11 @@ def plan(questions: pl.DataFrame) -> pl.DataFrame:
     leaves_out_head = (_IS_SEQUENCE & _IS_INWARD) | (_IS_JOIN & (_RELATION == EMPLOYER))
     return (
         questions.lazy()
+        .with_columns(entity=entity)
         .select(
             pl.col("^as_known$"),
-            op=pl.when(entity.is_not_null() & _RELATION.is_not_null()).then(_operator()),
-            entity=entity,
+            op=pl.when(pl.col("entity").is_not_null() & _RELATION.is_not_null()).then(_operator()),
+            entity="entity",
             relation=pl.when(_IS_WHEN).then(_ANCHOR_RELATION).otherwise(_RELATION),
             direction=pl.when(_IS_INWARD).then(pl.lit("in")).otherwise(pl.lit("out")),
             value=pl.when(_IS_WHEN).then(_ANCHOR_VALUE).when(_IS_EXTREME & ~_IS_INWARD).then(_TAIL),

@@ -43,7 +43,8 @@ def _searched(texts: pl.Series, wanted: pl.Series) -> pl.Series:
     """Where each wanted text stands among sorted distinct `texts`; null if it is not there."""
     if texts.is_empty():
         return pl.Series(dtype=pl.UInt32).clear(len(wanted))
-    return _confirmed(texts, texts.search_sorted(wanted).clip(None, len(texts) - 1), wanted)
+    places = np.minimum(texts.search_sorted(wanted).to_numpy(), len(texts) - 1)
+    return _confirmed(texts, pl.Series(places), wanted)
 
 
 def _confirmed(texts: pl.Series, places: pl.Series, wanted: pl.Series) -> pl.Series:

@@ -6,7 +6,7 @@ import numpy as np
 
 from tagkit.index import boxes
 from tagkit.index.directory import Array, Directory
-from tagkit.index.jit import inlined, kernel
+from tagkit.index.jit import inlined, kernel, prefetch
 from tagkit.index.layer import Order, Rectangles
 
 
@@ -76,6 +76,30 @@ def _accepts(order: Order, stale: Array, entry: int, only: int, exclude: int) ->
     return len(stale) == 0 or not stale[order.rows[entry]]
 
 
+@inlined
+def fetch_rectangle(order: Order, place: int) -> None:
+    """Start to load the rectangle at a place of an order."""
+    entry = order.entries[place]
+    prefetch(order.far, entry)
+    for bound in order.bounds:
+        prefetch(bound, entry)
+
+
+@inlined
+def _fetch_ahead(order: Order, keys: Array, probe: int) -> None:
+    """Load what the next probes will read, each link of it a few probes sooner."""
+    if probe + 12 >= len(keys):
+        return
+    directory = order.directory
+    prefetch(directory.starts, keys[probe + 12] >> directory.shift)
+    bucket = min(max(keys[probe + 8], 0) >> directory.shift, len(directory.starts) - 1)
+    prefetch(directory.keys, directory.starts[bucket])
+    prefetch(order.entries, directory.starts[bucket])
+    place = lower_bound(directory, max(keys[probe + 4], 0))
+    if place < len(order.entries):
+        fetch_rectangle(order, place)
+
+
 @kernel
 def overlapping(
     order: Order, stale: Array, windows: Windows, probe: int, probes: Array, found: Array
@@ -86,6 +110,7 @@ def overlapping(
     """
     count = 0
     while probe < len(windows.key):
+        _fetch_ahead(order, windows.key, probe)
         key, before = windows.key[probe], count
         start, stop, known = windows.start[probe], windows.stop[probe], windows.known[probe]
         place = lower_bound(order.directory, key) if key >= 0 else len(order.entries)
@@ -114,6 +139,7 @@ def extremes(order: Order, stale: Array, windows: Windows, latest: bool, best: A
     """
     step = 1 if latest else -1
     for probe in range(len(windows.key)):
+        _fetch_ahead(order, windows.key, probe)
         key, known = windows.key[probe], windows.known[probe]
         if key < 0:
             continue

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 Direction = Literal["out", "in"]
 DIRECTIONS: tuple[Direction, ...] = ("out", "in")
-_NO_CODE = 2**32
+_NO_CODE = 2**32 - 1
 _WINDOWS_FOR_THREADS = 3_000
 
 
@@ -26,17 +26,18 @@ def windows(index: Index, probes: pl.DataFrame) -> pl.DataFrame:
     coded = index.encode(probes.select("entity", "relation"))
     key = coded.select(pair_key(pl.col("entity"), pl.col("relation")).fill_null(-1)).to_series()
 
-    def far_end(name: str) -> pl.Expr | pl.Series:
-        if name not in probes or probes[name].null_count() == probes.height:
-            return pl.lit(-1, pl.Int64).alias(name)
-        codes = index.terms.encode(probes[name])
-        if codes.null_count() > probes[name].null_count():
-            codes = codes.fill_null(index.terms.encode(fold(probes[name])))
-        # A text without a code matches nothing, which is not the same as no filter.
-        codes = codes.cast(pl.Int64).fill_null(_NO_CODE)
-        return pl.when(pl.col(name).is_null()).then(-1).otherwise(codes).alias(name)
+    def far_end(name: str) -> pl.Series:
+        filters = np.full(probes.height, -1)
+        if name in probes and len(texts := probes[name].drop_nulls()):
+            codes = index.terms.encode(texts)
+            if codes.has_nulls():
+                codes = codes.fill_null(index.terms.encode(fold(texts)))
+            # A text without a code matches nothing, which is not the same as no filter.
+            filters[probes[name].is_not_null().to_numpy()] = codes.fill_null(_NO_CODE).to_numpy()
+        return pl.Series(name, filters)
 
-    return probes.with_columns(key, far_end("only"), far_end("exclude")).drop("entity", "relation")
+    rest = probes.drop("entity", "relation", "only", "exclude", strict=False)
+    return rest.hstack([key, far_end("only"), far_end("exclude")])
 
 
 def overlapping(index: Index, direction: Direction, coded: pl.DataFrame) -> pl.DataFrame:

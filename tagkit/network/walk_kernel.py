@@ -14,7 +14,7 @@ from tagkit.index.directory import NODE_BITS, Array, Directory
 from tagkit.index.jit import allocating, inlined, prefetch
 from tagkit.index.layer import Order, Rectangles
 from tagkit.index.lexicon import RANK_STRIDE
-from tagkit.index.scan import box_at, lower_bound, meets
+from tagkit.index.scan import box_at, fetch_rectangle, lower_bound, meets
 from tagkit.network import trail
 from tagkit.network.trail import DEPTH, FLAGS, NODE, PARENT, ROW, TURN
 
@@ -264,12 +264,9 @@ def _fetch_rows(order: Order, nodes: Array) -> None:
     for node in nodes:
         first, stop = _span(order.directory, int(np.int64(node)))
         for place in range(first, min(stop, first + _FETCHED), _CACHE_LINE):
-            entry = order.entries[place]
             prefetch(order.directory.keys, place)
-            prefetch(order.far, entry)
-            prefetch(order.rows, entry)
-            for bound in order.bounds:
-                prefetch(bound, entry)
+            prefetch(order.rows, order.entries[place])
+            fetch_rectangle(order, place)
 
 
 @allocating

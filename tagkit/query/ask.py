@@ -4,12 +4,14 @@ Each question comes down to windows of valid time on one pair, and its answers a
 them. `first`, `last`, `before` and `after` search for their window's period beforehand.
 """
 
+from collections.abc import Iterator
+
 import polars as pl
 
 from tagkit.errors import InputError, require_choice
 from tagkit.index import search
 from tagkit.index.index import Index
-from tagkit.index.search import DIRECTIONS
+from tagkit.index.search import DIRECTIONS, Direction
 from tagkit.model.columns import DAWN, INSTANT, OPEN
 from tagkit.model.instants import instants
 from tagkit.model.resolution import starts
@@ -123,34 +125,42 @@ def _anchors(index: Index, questions: pl.DataFrame, granularity: Granularity) ->
             ),
         ]
     )
-    return _periods_between(spans, granularity).select("row", "start", "stop")
+    return spans.select("row").hstack(_periods(spans["first"], spans["last"], granularity))
 
 
-def _periods_between(spans: pl.DataFrame, granularity: Granularity) -> pl.DataFrame:
-    return spans.with_columns(
-        start=period_start(spans["first"], granularity),
-        stop=period_start(spans["last"], granularity, ahead=1),
-    ).drop("first", "last")
+def _periods(first: pl.Series, last: pl.Series, granularity: Granularity) -> list[pl.Series]:
+    """The `start` of the period of each first instant, and the `stop` of that of each last."""
+    return [
+        period_start(first, granularity).alias("start"),
+        period_start(last, granularity, ahead=1).alias("stop"),
+    ]
+
+
+def _by_direction(windows: pl.DataFrame) -> Iterator[tuple[Direction, pl.DataFrame]]:
+    return zip(
+        DIRECTIONS, map(windows.filter, (~windows["inward"], windows["inward"])), strict=True
+    )
 
 
 def _nearest_periods(
     index: Index, windows: pl.DataFrame, granularity: Granularity, *, latest: bool
 ) -> pl.DataFrame:
     """Narrow each window to its latest, or earliest, period with a value; drop those without."""
-    narrowed = []
-    for direction in DIRECTIONS:
-        some = windows.filter(pl.col("inward") == (direction == "in"))
-        instant = search.extremes(index, direction, some, latest=latest)
-        narrowed.append(some.with_columns(first=instant, last=instant).drop_nulls("first"))
-    return _periods_between(pl.concat(narrowed), granularity)
+    if windows.is_empty():
+        return windows
+    found = pl.concat(
+        some.hstack([search.extremes(index, direction, some, latest=latest)])
+        for direction, some in _by_direction(windows)
+    ).drop_nulls("instant")
+    periods = _periods(found["instant"], found["instant"], granularity)
+    return found.drop("start", "stop", "instant").hstack(periods)
 
 
 def _matches(index: Index, windows: pl.DataFrame) -> pl.DataFrame:
     """`row, rectangle` for what holds in each question's windows, by question and then by rank."""
     windows = _without_overlaps(windows)
     found = []
-    for direction in DIRECTIONS:
-        some = windows.filter(pl.col("inward") == (direction == "in"))
+    for direction, some in _by_direction(windows):
         hits = search.overlapping(index, direction, some)
         # An interval that spans several windows of a question is reported by the earliest.
         is_new = index.rectangles["valid_from"][hits["rectangle"]] >= some["floor"][hits["probe"]]

@@ -17,8 +17,8 @@ def period_start(instants: pl.Series, granularity: Granularity, ahead: int = 0) 
 
     The last instant of an open interval lies in no period, and stays as far out as it is.
     """
-    micros = instants.fill_null(0).to_numpy()
+    micros = instants.to_numpy()
     bounded = micros < OPEN - 1
     periods = (micros * bounded).view("M8[us]").astype(f"M8[{_UNITS[granularity]}]") + ahead
     starts = np.where(bounded, periods.astype("M8[us]").view(np.int64), OPEN - 1 + ahead)
-    return pl.Series(instants.name, starts).set(instants.is_null(), None)
+    return pl.Series(instants.name, starts)

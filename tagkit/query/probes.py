@@ -31,9 +31,11 @@ def key_column(frame: pl.DataFrame, name: str) -> pl.Series:
 def left_join(probes: pl.Series, count: int) -> tuple[pl.Series, pl.Series]:
     """Line up sorted hits with `count` probes: each output row's probe, and its hit or null."""
     hits = np.bincount(probes.to_numpy(), minlength=count)
-    row = pl.Series("row", np.repeat(np.arange(count, dtype=np.uint32), np.maximum(hits, 1)))
-    answered = pl.Series(hits > 0)[row]
-    return row, pl.select(pl.when(answered).then(answered.cum_sum() - 1)).to_series()
+    lengths = np.maximum(hits, 1)
+    row = pl.Series("row", np.repeat(np.arange(count, dtype=np.uint32), lengths))
+    answered = np.repeat(hits > 0, lengths)
+    hit = pl.Series(np.cumsum(answered, dtype=np.uint32) - np.uint32(1))
+    return row, hit.set(pl.Series(~answered), None)
 
 
 def resolve_many(
