@@ -8,12 +8,14 @@ from tagkit.model.columns import SECOND
 MILLION = 1_000_000
 
 
-def _part(text: pl.Expr) -> pl.Expr:
-    return pl.format("{}:{}", text.str.len_bytes(), text)
+def _parts(*texts: pl.Expr) -> pl.Expr:
+    # One format for them all copies each text once.
+    lengths_and_texts = (piece for text in texts for piece in (text.str.len_bytes(), text))
+    return pl.format("{}:{}" * len(texts), *lengths_and_texts)
 
 
-def _instant(name: str) -> pl.Expr:
-    return _part((pl.col(name).to_physical() // SECOND).cast(pl.String))
+def _seconds(name: str) -> pl.Expr:
+    return (pl.col(name).to_physical() // SECOND).cast(pl.String)
 
 
 def _sha256(text: pl.Expr) -> pl.Expr:
@@ -28,17 +30,13 @@ def millionths() -> pl.Expr:
 def address(seen: str = "seen") -> pl.Expr:
     """The `id` of each assertion. Where `seen` is `at`, naming that column spells it only once."""
     digits = millionths().cast(pl.String).str.zfill(7)
+    confidence = pl.format("{}.{}", digits.str.head(1), digits.str.tail(6))
+    edge = pl.when("edge").then(pl.lit("true")).otherwise(pl.lit("false"))
     parts = pl.concat_str(
-        *(_part(pl.col(name)) for name in ("entity", "relation", "value")),
-        pl.when("edge").then(pl.lit("4:true")).otherwise(pl.lit("5:false")),
-        _instant("at"),
-        _instant(seen),
+        _parts(*map(pl.col, ("entity", "relation", "value")), edge, *map(_seconds, ("at", seen))),
         # These are often the same in every row, and Polars then joins them only once.
-        pl.concat_str(
-            *(_part(pl.col(name)) for name in ("source", "evidence", "by")),
-            pl.format("8:{}.{}", digits.str.head(1), digits.str.tail(6)),
-        ),
-        pl.format("5:until{}", _instant("until")),
+        _parts(*map(pl.col, ("source", "evidence", "by")), confidence),
+        _parts(pl.lit("until"), _seconds("until")),
         ignore_nulls=True,
     )
     return _sha256(parts).alias("id")
@@ -46,7 +44,7 @@ def address(seen: str = "seen") -> pl.Expr:
 
 def digest(ids: pl.Series) -> str:
     """One hash for a list of ids, computed as an address is: each id is a part."""
-    return str(pl.select(_sha256(_part(pl.lit(ids)).str.join())).item())
+    return str(pl.select(_sha256(_parts(pl.lit(ids)).str.join())).item())
 
 
 def fingerprint() -> pl.Expr:

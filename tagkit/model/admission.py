@@ -18,8 +18,8 @@ CLOCK_SKEW = 5 * 60 * SECOND
 def tidy(rows: pl.DataFrame) -> pl.DataFrame:
     """Fold keys, cut instants to whole seconds and fill in the defaults."""
     values = rows["value"].fill_null("")
-    if rows["edge"].any():
-        values = fold(values).zip_with(rows["edge"].fill_null(False), values)
+    if rows["edge"].any() and (as_keys := fold(values)) is not values:
+        values = as_keys.zip_with(rows["edge"].fill_null(False), values)
     return rows.with_columns(
         fold(rows["entity"]),
         fold(rows["relation"]),
