@@ -147,22 +147,26 @@ class Index:
 
     def decode(self, coded: pl.DataFrame) -> pl.DataFrame:
         """Turn codes back into text and microseconds into instants."""
-        instants = [name for name in _CODED_INSTANTS if name in coded.columns]
-        return coded.with_columns(
-            *(self._lexicons[name].decode(coded[name]) for name in self._keys(coded)),
-            *(pl.when(pl.col(name) < OPEN).then(name).cast(INSTANT) for name in instants),
-        )
+        # Expressions would take a single lookup several times as long as columns do.
+        return pl.DataFrame([self._decoded(column) for column in coded.get_columns()])
+
+    def _decoded(self, column: pl.Series) -> pl.Series:
+        if (name := column.name) in self._lexicons:
+            return self._lexicons[name].decode(column)
+        if name in _ENDS:
+            column = column.zip_with(column < OPEN, _NO_INSTANT)
+        return column.cast(INSTANT) if name in _CODED_INSTANTS else column
 
     def assertions(self, rows: pl.Series) -> pl.DataFrame:
         """Some rows as they were recorded; a null number gives a row of nulls."""
-        return self.decode(self.rows.select(ASSERTION.names())[rows])
+        return self.decode(self.rows[ASSERTION.names()][rows])
 
     def timeline(self, rectangles: pl.Series, columns: tuple[str, ...] = TIMELINE) -> pl.DataFrame:
         """Some rectangles with their rows."""
-        bounds = self.rectangles.select("row", *(name for name in columns if name in BOUNDS))
-        bounds = bounds[rectangles]
-        rows = self.rows.select(name for name in columns if name not in BOUNDS)[bounds["row"]]
-        return self.decode(rows.hstack(bounds.drop("row")))
+        bounds = self.rectangles[["row", *(name for name in columns if name in BOUNDS)]][rectangles]
+        row, *sides = bounds.get_columns()
+        rows = self.rows[[name for name in columns if name not in BOUNDS]][row]
+        return self.decode(rows.hstack(sides))
 
     def facts(self, rectangles: pl.Series) -> pl.DataFrame:
         """Some rectangles as a read at a point shows them."""
@@ -188,6 +192,8 @@ class Index:
 
 
 _CODED_INSTANTS = ("at", "until", "knowable", *BOUNDS)
+_ENDS = ("until", "valid_to", "known_to")
+_NO_INSTANT = pl.Series([None], dtype=pl.Int64)
 
 
 def _key_ranges(nodes: pl.Series) -> tuple[pl.Series, pl.Series]:

@@ -5,10 +5,12 @@ from typing import Any
 import polars as pl
 import polars.selectors as cs
 
+_SPELLED = cs.datetime(time_zone="UTC").dt.to_string("%Y-%m-%dT%H:%M:%S%.fZ")
+
 
 def spelled(frame: pl.DataFrame) -> pl.DataFrame:
     """The frame with its instants as ISO 8601 text in UTC."""
-    return frame.with_columns(cs.datetime(time_zone="UTC").dt.to_string("%Y-%m-%dT%H:%M:%S%.fZ"))
+    return frame.with_columns(_SPELLED)
 
 
 def records(frame: pl.DataFrame) -> list[dict[str, Any]]:
