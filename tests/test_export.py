@@ -1,3 +1,5 @@
+import resource
+
 import duckdb
 import polars as pl
 import pytest
@@ -53,6 +55,18 @@ def test_a_failed_export_leaves_the_old_one(staff, tmp_path, monkeypatch):
     with pytest.raises(StorageError, match="No space left"):
         staff.export(tmp_path / "out", "timeline", overwrite=True)
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [before]
+
+
+@pytest.mark.parametrize("partition_by", [None, "relation"])
+def test_a_file_that_cannot_grow_is_a_clear_error(staff, tmp_path, partition_by):
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    with pytest.raises(StorageError, match=r"File too large.*Nothing was changed"):
+        try:
+            resource.setrlimit(resource.RLIMIT_FSIZE, (100, limits[1]))
+            staff.export(tmp_path / "out", partition_by=partition_by)
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert list(tmp_path.iterdir()) == []
 
 
 def test_an_export_stays_out_of_the_graph(graph, tmp_path):

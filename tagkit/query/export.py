@@ -3,12 +3,15 @@
 import re
 import shutil
 from collections.abc import Callable, Iterator
+from itertools import chain, takewhile
 from pathlib import Path
 from secrets import token_hex
 
 import polars as pl
+from polars.io.plugins import register_io_source
 
 from tagkit.errors import InputError, OverwriteError, require_choice
+from tagkit.interrupts import interrupted_once
 from tagkit.paths import expanded
 from tagkit.storage.files import sync_to_disk
 from tagkit.storage.indexer import Indexer
@@ -62,9 +65,13 @@ def export(
         _require_room(place, overwrite)
         place.parent.mkdir(parents=True, exist_ok=True)
         try:
-            (_write_partitions if partition_by else _write_file)(tables, draft)
+            with interrupted_once():
+                (_write_partitions if partition_by else _write_file)(tables, draft)
             _require_room(place, overwrite)
             _put_in_place(draft, place)
+        except pl.exceptions.ComputeError as error:
+            # This is how Polars reports a full disk.
+            raise OSError(str(error)) from error
         finally:
             _remove(draft)
     return target
@@ -77,16 +84,15 @@ def _require_room(place: Path, overwrite: bool) -> None:
         raise OverwriteError(f"{place} is a folder that holds more than an export: it is kept")
 
 
-def _write_file(tables: Iterator[pl.DataFrame], file: Path) -> None:
-    import pyarrow.parquet as pq
-
-    first = next(tables).to_arrow()
-    few_values = ["relation", "source", "by"]
-    with pq.ParquetWriter(file, first.schema, compression="zstd", use_dictionary=few_values) as out:
-        out.write_table(first)
-        for table in tables:
-            out.write_table(table.to_arrow())
-    sync_to_disk(file)
+def _write_file(tables: Iterator[pl.DataFrame], path: Path) -> None:
+    first = next(tables)
+    path.parent.mkdir(exist_ok=True)
+    # After Ctrl-C Polars writes on for a while. Given a path, it would make the file again.
+    with path.open("wb") as file:
+        wanted = takewhile(lambda _: not file.closed, chain([first], tables))
+        streamed = register_io_source(lambda *_: wanted, schema=first.schema)
+        streamed.sink_parquet(file, compression_level=1)
+    sync_to_disk(path)
 
 
 def _write_partitions(tables: Iterator[pl.DataFrame], folder: Path) -> None:
@@ -95,9 +101,7 @@ def _write_partitions(tables: Iterator[pl.DataFrame], folder: Path) -> None:
     # Files are numbered throughout, since a disk may take `R` and `r` for one folder.
     for number, part in enumerate(parts):
         relation = _UNSAFE.sub(lambda found: f"%{ord(found[0]):02X}", part["relation"][0])
-        file = folder / f"relation={relation}" / f"{number:06}.parquet"
-        part.write_parquet(file, mkdir=True)
-        sync_to_disk(file)
+        _write_file(iter([part]), folder / f"relation={relation}" / f"{number:06}.parquet")
 
 
 def _put_in_place(draft: Path, place: Path) -> None:

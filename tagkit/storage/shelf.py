@@ -11,6 +11,7 @@ import polars as pl
 
 from tagkit.index.build import Keep, in_memory
 from tagkit.index.index import Index
+from tagkit.interrupts import interrupted_once
 from tagkit.storage.base import Base
 from tagkit.storage.files import CHECKED_ON_OPEN, file_checksum, lock, mapped, sync_to_disk
 from tagkit.storage.folder import DERIVED, Folder
@@ -45,7 +46,8 @@ def build(folder: Folder, manifest: Manifest, make: Callable[[Keep], Index]) -> 
             return base
         shelf = _Shelf(place)
         try:
-            index = make(shelf.keep)
+            with interrupted_once():
+                index = make(shelf.keep)
             shelf.publish()
         finally:
             shelf.clear_up()

@@ -86,7 +86,10 @@ def _last_run(segments: tuple[Segment, ...]) -> tuple[Segment, ...]:
 
 @contextmanager
 def writing(store: Store) -> Iterator[Transaction]:
-    """Lock the store and yield a transaction, which commits if the block ends without an error."""
+    """Lock the store and yield a transaction, which commits if the block ends without an error.
+
+    The block must be `interrupted_once`.
+    """
     medium, before = store.medium, None
     try:
         with medium.write_lock():

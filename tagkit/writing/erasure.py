@@ -7,6 +7,7 @@ from dataclasses import replace
 import polars as pl
 
 from tagkit.errors import HoldError, NotFoundError, StorageError
+from tagkit.interrupts import interrupted_once
 from tagkit.model.holds import names
 from tagkit.storage.transaction import Transaction, writing
 from tagkit.writing import audit
@@ -21,7 +22,7 @@ def erase(writer: Writer, entity: str, reason: str) -> Receipt:
     audit.require_reason(reason, entity)
     receipt = None
     try:
-        with writing(writer.store) as change:
+        with writing(writer.store) as change, interrupted_once():
             receipt = _remove(writer, change, entity, reason)
     except (StorageError, KeyboardInterrupt) as error:
         # A receipt cannot be made again, so it outlives a fault that follows the commit.
@@ -51,7 +52,7 @@ def _remove(writer: Writer, change: Transaction, entity: str, reason: str) -> Re
 def set_hold(writer: Writer, entity: str, reason: str, *, held: bool) -> int:
     """Put an entity's rows on hold, those to come too, or release them. Returns their number."""
     audit.require_reason(reason, entity)
-    with writing(writer.store) as change:
+    with writing(writer.store) as change, interrupted_once():
         rows = _rows_naming(change, entity)
         others = set(change.manifest.holds) - {entity}
         holds = tuple(sorted(others | {entity} if held else others))

@@ -6,6 +6,7 @@ import polars as pl
 
 from tagkit.errors import InputError, require_choice
 from tagkit.index.index import Index
+from tagkit.interrupts import interrupted_once
 from tagkit.model import resolution
 from tagkit.model.address import millionths
 from tagkit.model.admission import EVIDENCE_BYTES, addressed, whole_seconds
@@ -44,7 +45,7 @@ def sync(
             " sync each source on its own, or pass ignore='source'"
         )
     batch = writer.admit(data, strict=True, retractions=retractions)
-    with writing(writer.store) as change:
+    with writing(writer.store) as change, interrupted_once():
         ends = pl.select(
             source=pl.lit(source), end=pl.lit(change.wrote if ended is None else ended)
         )
@@ -55,7 +56,7 @@ def sync(
 def ingest(writer: Writer, pages: Pages, *, strict: bool) -> Report:
     """Sync each page as a source of its own. A field keeps the date on which it first appeared."""
     batch = writer.admit(read(pages.rows), strict=strict, retractions=False)
-    with writing(writer.store) as change:
+    with writing(writer.store) as change, interrupted_once():
         accounts = _Accounts(writer, change, pages.pages.select("source", end=at))
         field = ("source", *PAIR, "value", "edge")
         since = accounts.said.filter(until.is_null()).group_by(field).agg(since=at.max())

@@ -8,6 +8,7 @@ import polars as pl
 from tagkit.errors import InputError, OverwriteError, warn
 from tagkit.index.directory import Array
 from tagkit.index.index import Index, read_declarations
+from tagkit.interrupts import interrupted_once
 from tagkit.model import frames, schema
 from tagkit.model.address import fingerprint
 from tagkit.model.columns import ASSERTION, INSTANT, STATEMENT
@@ -31,7 +32,7 @@ class Writer:
         if data.rows.is_empty():
             raise InputError("nothing was recorded: the data has no rows")
         batch = self.admit(data, strict=strict, retractions=retractions)
-        with writing(self.store) as change:
+        with writing(self.store) as change, interrupted_once():
             batch.rows = stamped(batch.rows, change.wrote)
             replaced = self._drop_duplicates(batch, change.manifest)
             self.check_schema(batch, change)
@@ -45,7 +46,7 @@ class Writer:
 
     def revise(self, versions: Callable[[Transaction], pl.DataFrame]) -> Report:
         """Record the corrections that `versions` works out from the store, under its lock."""
-        with writing(self.store) as change:
+        with writing(self.store) as change, interrupted_once():
             rows = self.corrections(versions(change), change)
             change.append(rows.rows)
         return rows.report(change.wrote)
@@ -143,7 +144,7 @@ def replay(
     batch.require_admission()
     batch.rows = batch.rows.sort("wrote", "seq", maintain_order=True)
     batch.keep_only(pl.col("id").is_first_distinct())
-    with writing(Store.open(path)) as change:
+    with writing(Store.open(path)) as change, interrupted_once():
         if change.manifest.last_wrote is not None:
             raise OverwriteError(
                 f"replay builds a new graph, and {change.store.medium.path} holds one already"
