@@ -10,7 +10,6 @@ from tagkit.cli.arguments import flags_named_in, parser
 from tagkit.cli.exits import Exit, UsageError
 from tagkit.cli.output import Output
 from tagkit.errors import DamageError, RefusedError, TagkitError, TagkitWarning
-from tagkit.interrupts import interrupted_once
 
 # Polars and the codecs also raise for input that they cannot represent.
 _EXPECTED = (TagkitError, OSError, UnicodeError, PolarsError, MemoryError)
@@ -25,7 +24,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if arguments is None else arguments)
     output = Output(as_json="--json" in words)
     try:
-        with warnings.catch_warnings(), interrupted_once():
+        with warnings.catch_warnings():
             warnings.simplefilter("always", TagkitWarning)
             warnings.showwarning = output.warning
             given = parser().parse_args(words)

@@ -14,6 +14,7 @@ from tagkit.index.layer import Layer, Parts
 from tagkit.index.lexicon import Lexicon
 from tagkit.model.columns import ASSERTION, BOUNDS, FACT, INSTANT, OPEN, PAIR, TIMELINE
 from tagkit.model.declarations import cardinality_spans, declared, is_declaration
+from tagkit.model.frames import gathered
 from tagkit.model.resolution import is_known
 
 _NO_DECLARATIONS = pl.DataFrame(
@@ -124,13 +125,10 @@ class Index:
         if len(self.layers) == 1:
             return found
         found = found.filter(self.is_live(self.rectangles["row"][found]))
-        in_key_order = pl.col("found").sort_by(self.key_order(), maintain_order=True)
+        ranks = self.terms.rank(pl.col("entity")), self.relations.rank(pl.col("relation"))
+        in_key_order = pl.col("found").sort_by(ranks, maintain_order=True)
         pairs = self.rectangles.select(PAIR)[found]
         return pairs.with_columns(found=found).select(in_key_order).to_series()
-
-    def key_order(self) -> list[pl.Expr]:
-        """Sort keys that put coded pairs in the order of their texts."""
-        return [self.terms.rank(pl.col("entity")), self.relations.rank(pl.col("relation"))]
 
     def is_live(self, rows: pl.Series) -> pl.Series:
         """Whether each row is the graph's copy, and not one that the patch has taken over."""
@@ -159,14 +157,22 @@ class Index:
 
     def assertions(self, rows: pl.Series) -> pl.DataFrame:
         """Some rows as they were recorded; a null number gives a row of nulls."""
-        return self.decode(self.rows[ASSERTION.names()][rows])
+        return self.decode(self._gathered(ASSERTION.names(), rows))
 
     def timeline(self, rectangles: pl.Series, columns: tuple[str, ...] = TIMELINE) -> pl.DataFrame:
         """Some rectangles with their rows."""
         bounds = self.rectangles[["row", *(name for name in columns if name in BOUNDS)]][rectangles]
         row, *sides = bounds.get_columns()
-        rows = self.rows[[name for name in columns if name not in BOUNDS]][row]
+        rows = self._gathered([name for name in columns if name not in BOUNDS], row)
         return self.decode(rows.hstack(sides))
+
+    def ids(self, rows: pl.Series) -> pl.Series:
+        return gathered(self.rows["id"], rows)
+
+    def _gathered(self, names: list[str], rows: pl.Series) -> pl.DataFrame:
+        if len(self.layers) == 1:
+            return self.rows[names][rows]
+        return pl.DataFrame([gathered(self.rows[name], rows) for name in names])
 
     def facts(self, rectangles: pl.Series) -> pl.DataFrame:
         """Some rectangles as a read at a point shows them."""

@@ -8,7 +8,7 @@ import polars_hash
 from xxhash import xxh3_64_intdigest
 
 from tagkit.index.directory import Directory, bucket_starts, frozen
-from tagkit.model.frames import collected
+from tagkit.model.frames import collected, gathered
 from tagkit.model.sorting import sort_order
 
 RANK_STRIDE = 2**32
@@ -113,7 +113,7 @@ class Lexicon:
 
     def decode(self, codes: pl.Series) -> pl.Series:
         """The text of each code."""
-        return self.texts[codes].alias(codes.name)
+        return gathered(self.texts, codes).alias(codes.name)
 
     def rank(self, codes: pl.Expr) -> pl.Expr:
         """Integers that sort as the codes' texts do."""

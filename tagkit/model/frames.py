@@ -14,6 +14,7 @@ R = TypeVar("R")
 CORES = os.cpu_count() or 1
 # Streaming and threads use every core, but take longer to start than fewer rows than this do.
 MANY_ROWS = 50_000
+_PLACES_GATHERED_ACROSS = 2_000
 
 
 def collected(query: pl.LazyFrame, rows: int) -> pl.DataFrame:
@@ -23,6 +24,16 @@ def collected(query: pl.LazyFrame, rows: int) -> pl.DataFrame:
 def column(frame: pl.DataFrame, expression: pl.Expr) -> pl.Series:
     """A row-wise expression over a frame."""
     return collected(frame.lazy().select(expression), frame.height).to_series()
+
+
+def gathered(values: pl.Series, places: pl.Series) -> pl.Series:
+    """Some of a column that is one large chunk, or that and a small one."""
+    if len(places) < _PLACES_GATHERED_ACROSS or values.n_chunks() == 1 or values.dtype != pl.String:
+        return values[places]
+    # Polars copies the bytes of texts that it gathers across chunks, but not from one.
+    large = values.get_chunks()[0]
+    late = (places >= len(large)).arg_true()
+    return large[places.clip(None, len(large) - 1)].scatter(late, values[places[late]])
 
 
 def whole_runs(keys: pl.Series, size: int) -> list[slice]:

@@ -5,6 +5,7 @@ import polars as pl
 
 from tagkit.index.directory import Array
 from tagkit.index.index import Index
+from tagkit.model.frames import gathered
 from tagkit.network import trail
 from tagkit.network.trail import NODE, ROW
 
@@ -28,8 +29,8 @@ class Nodes:
 
     def _plainly(self, steps: Array, depths: Array, scores: Array) -> pl.DataFrame:
         depth = pl.Series("depth", depths)
-        via = self._ids[pl.Series(steps[ROW]).set(depth == 0, None)]
-        entity = self._keys[pl.Series(steps[NODE])]
+        via = gathered(self._ids, pl.Series(steps[ROW]).set(depth == 0, None))
+        entity = gathered(self._keys, pl.Series(steps[NODE]))
         return pl.DataFrame([entity, depth, via, pl.Series("score", scores)])
 
     def _by_short_cut(self, steps: Array, depths: Array, scores: Array) -> pl.DataFrame:

@@ -58,7 +58,7 @@ class Path(Displayed):
         usable = contains(*self._point) & pl.col("edge") & of_relations(index, self._relations)
         joining = index.rectangles[found].with_columns(found=found).filter(usable)
         joining = joining.join(wanted, ("entity", "value"))
-        chosen = joining.with_columns(index.rows["id"][joining["row"]]).sort(
+        chosen = joining.with_columns(index.ids(joining["row"])).sort(
             "hop", index.relations.rank(pl.col("relation")), "inward", "id"
         )
         return index.facts(chosen.unique("hop", keep="first", maintain_order=True)["found"])

@@ -75,7 +75,7 @@ def reach(
     keys = index.terms.decode(codes[made[:, kernel.NODE]])
     # The source's visit crossed no edge, and made no step.
     crossed = pl.Series(made[:, kernel.EDGE]).cast(pl.UInt32, strict=False)
-    ids = index.rows["id"][edges["row"][crossed]]
+    ids = index.ids(edges["row"][crossed])
     hops, stepped = lengths - 1, steps > 0
     return pl.DataFrame(
         {

@@ -194,5 +194,5 @@ def _answers(
         start=pl.col("valid_from").cast(INSTANT),
         end=pl.when(pl.col("valid_to") < OPEN).then("valid_to").cast(INSTANT),
         period=pl.when(hit.is_not_null() & (period < OPEN - 1)).then(period).cast(INSTANT),
-        id=index.rows["id"][held["row"]],
+        id=index.ids(held["row"]),
     )

@@ -72,7 +72,7 @@ def _changes(index: Index, values: pl.DataFrame, before: Point, after: Point) ->
         was=index.terms.decode(changes["was"]),
         now=index.terms.decode(changes["now"]),
         cause=causes["cause"],
-        ended_by=index.rows["id"][causes["ender"]],
+        ended_by=index.ids(causes["ender"]),
     )
 
 

@@ -60,6 +60,6 @@ def overlaps(
         start=pl.max_horizontal(ours["valid_from"], theirs["valid_from"]).cast(INSTANT),
         end=pl.when(end < OPEN).then(end).cast(INSTANT),
         allen=_ALLEN[order("valid_from") * 3 + order("valid_to")],
-        id=index.rows["id"][ours["row"]],
-        id_right=index.rows["id"][theirs["row"]],
+        id=index.ids(ours["row"]),
+        id_right=index.ids(theirs["row"]),
     ).filter(ours["row"] != theirs["row"])

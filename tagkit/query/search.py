@@ -68,7 +68,7 @@ class Searcher:
         """The matching rows with `score` and `holds`, best first."""
         hits = self.scores(point, words_of(text))
         hits = hits.with_columns(holds=self._holds(hits["row"], point))
-        hits = hits.with_columns(self._index.rows["id"][hits["row"]])
+        hits = hits.with_columns(self._index.ids(hits["row"]))
         hits = limited(hits.sort("score", "holds", "id", descending=[True, True, False]), limit)
         return hits.select("score", "holds").hstack(self._index.assertions(hits["row"])[_SHOWN])
 
