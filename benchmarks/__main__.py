@@ -1,13 +1,15 @@
 """`python -m benchmarks` runs everything and rewrites the tables in docs/performance.md."""
 
 import argparse
+import compileall
 from pathlib import Path
 
 from benchmarks.isolated import isolated
 from benchmarks.tables import table, with_table
 
 PARTS = ("core", "walks", "series", "communities", "gate", "operations", "variety", "spark")
-PAGE = Path(__file__).parents[1] / "docs" / "performance.md"
+ROOT = Path(__file__).parents[1]
+PAGE = ROOT / "docs" / "performance.md"
 
 
 def main() -> None:
@@ -17,6 +19,8 @@ def main() -> None:
     arguments = parser.parse_args()
     if unknown := set(arguments.parts) - set(PARTS):
         parser.error(f"no part {unknown.pop()!r}: there are {', '.join(PARTS)}")
+    # An install compiles the package, and so its start-up times should not include that.
+    compileall.compile_dir(ROOT / "tagkit", quiet=1)
     for part in arguments.parts or PARTS:
         # A process of its own returns each part's memory before the next begins.
         measured = isolated(table, part, arguments.scale)

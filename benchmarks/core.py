@@ -1,5 +1,7 @@
 """Loading, questions and point reads, against the same rules written by hand."""
 
+import subprocess
+import sys
 import tempfile
 import warnings
 from collections.abc import Iterator
@@ -29,6 +31,15 @@ def run(scale: float = 1.0) -> Iterator[Ratio]:
         yield from facts(graph, log, database)
         yield resolve_many(graph, probes, database)
     yield from resolve(graph, log)
+    yield importing()
+
+
+def importing() -> Ratio:
+    script = "from time import perf_counter as now; began = now(); import {}; print(now() - began)"
+    commands = [[sys.executable, "-c", script.format(name)] for name in ("tagkit", "polars")]
+    rounds = [[float(subprocess.check_output(line)) for line in commands] for _ in range(10)]
+    ours, theirs = map(min, zip(*rounds, strict=True))
+    return Ratio("`import tagkit`", "`import polars`", ours, theirs, 0.5)
 
 
 def load(facts: pl.DataFrame) -> Ratio:

@@ -6,16 +6,14 @@ import time
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import count, cycle
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 import tagkit
-from benchmarks import peers
-from benchmarks.harness import best, require_equal
+from benchmarks import peers, rivals
+from benchmarks.bench import Bench
 from benchmarks.isolated import peak_bytes
 
 Job = Callable[["Bench"], Any]
@@ -29,59 +27,6 @@ class Measure:
     seconds: float
     peak: int
     peer: tuple[str, float] | None = None
-
-
-def prepare(place: Path, rows: pl.DataFrame) -> None:
-    """Write a history's rows, and the samples of them that jobs ask about."""
-    place.mkdir()
-    rows.write_parquet(place / "history.parquet")
-    facts = rows.filter(pl.col("value") != "").drop("wrote")
-    facts.write_parquet(place / "facts.parquet")
-    facts.write_csv(place / "facts.csv")
-    as_of = (
-        rows["at"]
-        .sort()[rows.height // 2 :]
-        .sample(rows.height // 10, with_replacement=True, seed=1)
-    )
-    probes = facts.select(peers.PAIR).sample(len(as_of), with_replacement=True, seed=2)
-    known = (
-        rows["wrote"].sort()[rows.height // 2 :].sample(len(as_of), with_replacement=True, seed=3)
-    )
-    probes.with_columns(t=as_of, k=known).write_parquet(place / "probes.parquet")
-    edges = facts.filter("edge").unique(
-        ("entity", "relation", "value"), keep="none", maintain_order=True
-    )
-    edges.sample(min(edges.height, 200), seed=4).write_parquet(place / "edges.parquet")
-
-
-class Bench:
-    """A stored graph, and arguments that change from one call to the next."""
-
-    def __init__(self, place: Path) -> None:
-        self.place, self.numbers = place, count()
-        self.probes = pl.read_parquet(place / "probes.parquet")
-        self.edges = pl.read_parquet(place / "edges.parquet")
-        self._edges = cycle(self.edges.select("entity", "relation", "value").rows())
-        self.point = self.probes["t"].median(), self.probes["k"].max()
-
-    @cached_property
-    def graph(self) -> tagkit.Graph:
-        return tagkit.Graph(self.place / "g.tag")
-
-    def view(self) -> tagkit.View:
-        return self.graph.at(*self.point)
-
-    def edge(self) -> tuple[str, str, str]:
-        return next(self._edges)
-
-    def key(self) -> str:
-        return self.edge()[0]
-
-    def fresh(self, ending: str = "") -> Path:
-        return self.place / "scratch" / f"{next(self.numbers)}{ending}"
-
-    def log(self) -> pl.DataFrame:
-        return peers.ranked(self.graph.assertions())
 
 
 def _indexed(graph: tagkit.Graph) -> tagkit.Graph:
@@ -145,9 +90,7 @@ READS: dict[str, Job] = {
     "`vocabulary`": lambda b: b.graph.vocabulary(),
     "`series`": lambda b: b.graph.series("count", every="1mo"),
     "`overlaps`": lambda b: b.graph.overlaps("works_at", "member_of"),
-    "`sql` over `facts()`": lambda b: b.graph.sql(
-        "SELECT relation, count(*) FROM facts() GROUP BY 1"
-    ),
+    "`sql` over `facts()`": lambda b: b.graph.sql(rivals.COUNTS.format(facts="facts()")),
     "`graphql`": lambda b: b.graph.graphql(GRAPHQL, dict(zip("er", b.edge(), strict=False)))[
         "data"
     ]["resolve"],
@@ -188,36 +131,6 @@ JOBS = LOADS | READS | WRITES
 GRAPHQL = "query($e: String!, $r: String!) { resolve(entity: $e, relation: $r) { values } }"
 
 
-def _polars_facts(bench: Bench) -> tuple[str, float]:
-    log = bench.log()
-    seconds, facts = best(lambda: peers.polars_facts(log, *bench.point), 2)
-    require_equal(bench.view().facts()["id"], facts["id"], "facts")
-    return "Polars", seconds
-
-
-def _duckdb_probes(bench: Bench) -> tuple[str, float]:
-    with peers.duckdb_with(log=bench.log(), probes=bench.probes.with_row_index("row")) as database:
-        seconds, found = best(lambda: database.sql(peers.DUCKDB_PROBES).pl(), 2)
-    ours = bench.graph.resolve_many(bench.probes, as_of="t", as_known="k")
-    require_equal(ours["row", "id"], found.sort("row", "rank")["row", "id"], "resolve_many")
-    return "DuckDB", seconds
-
-
-def _sqlite_resolve(bench: Bench) -> tuple[str, float]:
-    peer, pairs = peers.SqliteResolver(bench.log()), bench.edges.select(peers.PAIR).rows()
-    point = pl.Series(bench.point).to_physical().to_list()
-    seconds, found = best(lambda: [peer.resolve(*pair, *point) for pair in pairs], 5)
-    require_equal([bench.view().resolve(*pair).values for pair in pairs], found, "resolve")
-    return "SQLite", seconds / len(pairs)
-
-
-PEERS = {
-    "`facts`": _polars_facts,
-    "`at` and `resolve`": _sqlite_resolve,
-    "`resolve_many`, a probe for 10 rows": _duckdb_probes,
-}
-
-
 def _timed(job: Job, bench: Bench) -> float:
     began = time.perf_counter()
     result = job(bench)
@@ -244,5 +157,5 @@ def measure(name: str, place: Path, with_peer: bool) -> Measure:
         times.append(_timed(job, bench))
     for folder in (place, warm_up.place):
         shutil.rmtree(folder / "scratch", ignore_errors=True)
-    peer = PEERS[name](bench) if with_peer and name in PEERS else None
+    peer = rivals.BY_JOB[name](bench) if with_peer and name in rivals.BY_JOB else None
     return Measure(statistics.median_low(times), peak, peer)

@@ -8,14 +8,13 @@ from pathlib import Path
 import polars as pl
 
 from benchmarks import jobs, shapes
+from benchmarks.bench import prepare
 from benchmarks.harness import duration
 from benchmarks.isolated import command, isolated, size
 from benchmarks.jobs import Measure
 
 SIZES = (10_000, 1_000_000, 10_000_000)
 MOST_GROWTH = 13
-# Its library takes minutes at a million rows.
-ONLY_SMALL = {"`track_communities`, 2 points"}
 
 
 def run(scale: float = 1.0) -> Iterator[dict[str, str]]:
@@ -23,8 +22,7 @@ def run(scale: float = 1.0) -> Iterator[dict[str, str]]:
     with tempfile.TemporaryDirectory() as scratch:
         places = workspaces(Path(scratch), "mixed", sizes)
         for name in jobs.LOADS | jobs.READS:
-            some = places[:1] if name in ONLY_SMALL else places
-            yield row(name, sizes, [isolated(jobs.measure, name, place, True) for place in some])
+            yield row(name, sizes, [isolated(jobs.measure, name, place, True) for place in places])
         for measures in zip(*map(commands, places), strict=True):
             yield row(f"`tagkit {measures[0][0]}`", sizes, [measure for _, measure in measures])
         for name in jobs.WRITES:
@@ -40,7 +38,7 @@ def workspaces(scratch: Path, shape: str, sizes: list[int]) -> list[Path]:
 
 
 def _generate(place: Path, shape: str, rows: int) -> None:
-    jobs.prepare(place, shapes.history(rows, shapes.SHAPES[shape]))
+    prepare(place, shapes.history(rows, shapes.SHAPES[shape]))
     jobs.store(place)
 
 
@@ -62,13 +60,11 @@ def commands(place: Path) -> Iterator[tuple[str, Measure]]:
 
 
 def row(name: str, sizes: list[int], measures: list[Measure]) -> dict[str, str]:
-    cells = {"operation": name} | {f"{rows:,} rows": "not run" for rows in sizes}
-    for rows, one in zip(sizes, measures, strict=False):
+    cells = {"operation": name}
+    for rows, one in zip(sizes, measures, strict=True):
         peer = f" ({one.peer[0]} {duration(one.peer[1])})" if one.peer else ""
         cells[f"{rows:,} rows"] = f"{duration(one.seconds)}{peer}, {size(one.peak)}"
-    growth = ""
-    if len(measures) == len(sizes):
-        before, after = measures[-2:]
-        factors = after.seconds / before.seconds, after.peak / before.peak
-        growth = ", ".join(f"**{x:.1f}x**" if x > MOST_GROWTH else f"{x:.1f}x" for x in factors)
+    before, after = measures[-2:]
+    factors = after.seconds / before.seconds, after.peak / before.peak
+    growth = ", ".join(f"**{x:.1f}x**" if x > MOST_GROWTH else f"{x:.1f}x" for x in factors)
     return cells | {"last growth in time, memory": growth}

@@ -10,6 +10,7 @@ import polars as pl
 
 import tagkit
 from benchmarks import jobs, operations, shapes
+from benchmarks.bench import prepare
 from benchmarks.harness import duration
 from benchmarks.isolated import isolated, size
 
@@ -35,7 +36,7 @@ def run(scale: float = 1.0) -> Iterator[dict[str, str]]:
         with tempfile.TemporaryDirectory() as scratch:
             operations.workspaces(Path(scratch), "mixed", [])
             rows = _real(Path(os.environ["TAGKIT_DATA"], name))
-            jobs.prepare(place := Path(scratch, "real"), rows)
+            prepare(place := Path(scratch, "real"), rows)
             jobs.store(place)
             yield row(name.split("/")[0], rows.height, place)
 
