@@ -19,6 +19,10 @@ READS = {
     "facts": lambda graph: graph.at(2010).facts(),
     "diff": lambda graph: graph.at(2010).diff(graph.at(2000, as_known=2021)),
     "resolve_many": lambda graph: graph.resolve_many(probes(graph), as_of=2010, as_known="now"),
+    "resolve_many inwards": lambda graph: graph.resolve_many(
+        probes(graph), as_of=2010, as_known="now", direction="in"
+    ),
+    "overlaps": lambda graph: graph.overlaps("works_at", "member_of"),
     "ask": lambda graph: graph.ask(probes(graph).with_columns(op=pl.lit("last"))),
     "expand_many": lambda graph: graph.at(2010).expand_many(probes(graph)["entity"], 2),
     "reach": lambda graph: graph.reach("e1", 2000, 2020, direction="both"),
@@ -43,5 +47,7 @@ def test_a_patched_index_in_small_shares_equals_a_rebuilt_one(patched, read, mon
     monkeypatch.setattr("tagkit.query.diff._ROWS_COMPARED_AT_ONCE", 500)
     monkeypatch.setattr("tagkit.model.frames._PLACES_GATHERED_ACROSS", 100)
     monkeypatch.setattr("tagkit.communities.splitting._VERTICES_FOR_THREADS", 1)
+    monkeypatch.setattr("tagkit.index.search._LONG_LIST", 0)
+    monkeypatch.setattr("tagkit.index.search._MANY_WINDOWS", 100)
     assert expected.height > 1000
     assert READS[read](patched).equals(expected)

@@ -14,7 +14,7 @@ from tagkit.index.layer import Layer, Parts
 from tagkit.index.lexicon import Lexicon
 from tagkit.model.columns import ASSERTION, BOUNDS, FACT, INSTANT, OPEN, PAIR, TIMELINE
 from tagkit.model.declarations import cardinality_spans, declared, is_declaration
-from tagkit.model.frames import gathered
+from tagkit.model.frames import between, gathered
 from tagkit.model.resolution import is_known
 
 _NO_DECLARATIONS = pl.DataFrame(
@@ -89,7 +89,7 @@ class Index:
         found, offset = [], 0
         for layer in self.layers:
             listed = layer[direction]
-            found.append(listed["entry"][_between(listed["key"], *_key_ranges(nodes))] + offset)
+            found.append(listed["entry"][between(listed["key"], *_key_ranges(nodes))] + offset)
             offset += layer.rectangles.height
         rectangles = pl.concat(found)
         return rectangles.filter(self.is_live(self.rectangles["row"][rectangles]))
@@ -100,7 +100,7 @@ class Index:
         for layer in self.layers:
             own = rows.filter(rows.is_between(first_row, first_row + layer.rows.height, "left"))
             own = own - first_row
-            found.append(_between(layer.rectangles["row"], own, own + 1) + offset)
+            found.append(between(layer.rectangles["row"], own, own + 1) + offset)
             offset, first_row = offset + layer.rectangles.height, first_row + layer.rows.height
         numbers = pl.concat(found)
         known = self.rectangles[numbers].with_columns(number=numbers).filter(is_known(as_known))
@@ -109,7 +109,7 @@ class Index:
     def _rows_between(self, starts: pl.Series, stops: pl.Series) -> pl.Series:
         found, offset = [], 0
         for layer in self.layers:
-            found.append(_between(layer["pairs"]["key"], starts, stops) + offset)
+            found.append(between(layer["pairs"]["key"], starts, stops) + offset)
             offset += layer.rows.height
         rows = pl.concat(found).alias("row")
         return rows.filter(self.is_live(rows))
@@ -205,12 +205,6 @@ _NO_INSTANT = pl.Series([None], dtype=pl.Int64)
 def _key_ranges(nodes: pl.Series) -> tuple[pl.Series, pl.Series]:
     first = nodes.cast(pl.Int64) * 2**NODE_BITS
     return first, first + 2**NODE_BITS
-
-
-def _between(keys: pl.Series, starts: pl.Series, stops: pl.Series) -> pl.Series:
-    """The positions of the sorted keys that lie in some half-open ranges."""
-    first, after = keys.search_sorted(starts, "left"), keys.search_sorted(stops, "left")
-    return pl.int_ranges(first, after, dtype=pl.UInt32, eager=True).explode()
 
 
 def read_declarations(rows: pl.DataFrame) -> pl.DataFrame:

@@ -11,6 +11,7 @@ from tagkit.model import frames
 from tagkit.model.columns import DAWN, OPEN
 from tagkit.model.keys import fold
 from tagkit.model.resolution import RANKED_BY, rank_order
+from tagkit.model.sorting import sort_order
 
 if TYPE_CHECKING:
     from tagkit.index.scan import Windows
@@ -18,7 +19,8 @@ if TYPE_CHECKING:
 Direction = Literal["out", "in"]
 DIRECTIONS: tuple[Direction, ...] = ("out", "in")
 _NO_CODE = 2**32 - 1
-_WINDOWS_FOR_THREADS = 3_000
+_MANY_WINDOWS = 3_000
+_LONG_LIST, _LISTS_SAMPLED = 100, 200
 
 
 def windows(index: Index, probes: pl.DataFrame) -> pl.DataFrame:
@@ -42,17 +44,38 @@ def windows(index: Index, probes: pl.DataFrame) -> pl.DataFrame:
 
 def overlapping(index: Index, direction: Direction, coded: pl.DataFrame) -> pl.DataFrame:
     """`probe, rectangle` for each rectangle that meets a window, by probe and then by rank."""
-    threads = frames.CORES if coded.height >= _WINDOWS_FOR_THREADS else 1
-    size = coded.height // threads + 1
+    if coded.height < _MANY_WINDOWS:
+        return _in_turn(index, direction, coded)
+    search = _by_pair if _lists_are_long(index, direction, coded["key"]) else _in_turn
+    size = coded.height // frames.CORES + 1
 
-    def search(first: int) -> pl.DataFrame:
-        some = _arrays(coded.slice(first, size))
-        probes, rectangles, merged = overlapping_arrays(index, direction, some)
-        found = pl.DataFrame({"probe": probes + np.uint32(first), "rectangle": rectangles})
-        return in_rank_order(index, found) if merged else found
+    def share(first: int) -> pl.DataFrame:
+        found = search(index, direction, coded.slice(first, size))
+        return found.with_columns(pl.col("probe") + first)
 
-    shares = range(0, max(coded.height, 1), size)
-    return pl.concat(frames.side_by_side(search, shares, threads=threads), rechunk=True)
+    return pl.concat(frames.side_by_side(share, range(0, coded.height, size)), rechunk=True)
+
+
+def _lists_are_long(index: Index, direction: Direction, keys: pl.Series) -> bool:
+    listed = index.layers[0][direction]["key"]
+    some = keys.gather_every(len(keys) // _LISTS_SAMPLED + 1)
+    lengths = listed.search_sorted(some, "right") - listed.search_sorted(some, "left")
+    return bool(np.median(lengths) >= _LONG_LIST)
+
+
+def _in_turn(index: Index, direction: Direction, coded: pl.DataFrame) -> pl.DataFrame:
+    probes, rectangles, merged = overlapping_arrays(index, direction, _arrays(coded))
+    found = pl.DataFrame({"probe": probes, "rectangle": rectangles})
+    return in_rank_order(index, found) if merged else found
+
+
+def _by_pair(index: Index, direction: Direction, coded: pl.DataFrame) -> pl.DataFrame:
+    """The same, a pair's windows at a time, so that its list is fetched from memory only once."""
+    order = sort_order(coded.select("key"))
+    found = _in_turn(index, direction, coded[order])
+    turns = sort_order(order.to_frame())
+    found = found[frames.between(found["probe"], turns, turns + 1)]
+    return found.with_columns(probe=order[found["probe"]])
 
 
 def overlapping_arrays(

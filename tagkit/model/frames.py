@@ -36,6 +36,12 @@ def gathered(values: pl.Series, places: pl.Series) -> pl.Series:
     return large[places.clip(None, len(large) - 1)].scatter(late, values[places[late]])
 
 
+def between(keys: pl.Series, starts: pl.Series, stops: pl.Series) -> pl.Series:
+    """The positions of the sorted keys that lie in some half-open ranges."""
+    first, after = keys.search_sorted(starts, "left"), keys.search_sorted(stops, "left")
+    return pl.int_ranges(first, after, dtype=pl.UInt32, eager=True).explode()
+
+
 def whole_runs(keys: pl.Series, size: int) -> list[slice]:
     """At least one slice of sorted keys, each of about `size`, that never part equal keys."""
     cuts = keys.search_sorted(keys.gather_every(size)).unique().sort().to_list()
