@@ -135,7 +135,7 @@ def test_diff(rows):
                         "withdrawn": ender.value == was and ender.until == ender.at,
                         "expired": ender.value == was and not ender.is_open(after[0]),
                         "retraction": ender.retracts and ender.at <= after[0],
-                        "replaced": not ender.retracts and ender.at <= after[0],
+                        "replaced": ender.value not in ("", was) and ender.at <= after[0],
                     }[cause]
 
 

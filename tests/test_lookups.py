@@ -88,3 +88,18 @@ def test_a_long_history_in_one_pair(feed, order):
         standing = days[(days <= day) & (learned <= known) & (learned > forgotten)]
         then = graph.at(instant(int(day) * 10**6), instant(10**15 + int(known)))
         assert then.resolve("a", "r").values == [str(day) for day in standing[-1:]]
+
+
+@pytest.mark.parametrize(
+    ("later", "cause"),
+    [
+        ([("x", 2005, 2010)], "expired"),
+        ([("x", 2003), ("x", 2005), ("y", 2010)], "replaced"),
+        ([("x", 2020), ("x", 2005, 2010)], "expired"),
+    ],
+)
+def test_a_restated_value_ends_as_its_restatement_does(graph, later, cause):
+    for statement in [("x", 2000), *later]:
+        add(graph, ("a", "r", *statement))
+    diff = graph.at(2001).diff(graph.at(2015))
+    assert diff["cause", "ended_by"].rows() == [(cause, graph.assertions()["id"][-1])]

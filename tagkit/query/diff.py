@@ -79,19 +79,30 @@ def _changes(index: Index, values: pl.DataFrame, before: Point, after: Point) ->
 def _causes(index: Index, gone: pl.DataFrame, point: Point) -> pl.DataFrame:
     """Why each row of `gone` does not hold at a point, and the `ender` row that says so."""
     as_of, as_known = point
-    current, at, until = resolution.is_current(as_known), pl.col("at"), pl.col("until")
     retracts = pl.col("value").eq_missing(index.terms.code(""))
-    ends_others = current & ~resolution.is_withdrawal & (retracts | pl.col("holds_one"))
-    rows = pair_rows(index, gone, as_known)
-    # Each statement answers through its longest current version, and that through the row ahead.
-    versions = (
-        rows.with_columns(ahead=pl.when(ends_others).then("row").shift().forward_fill())
-        .filter(current)
-        .sort("until", descending=True, maintain_order=True)
-        .unique(STATEMENT, keep="first")
+    ends_others = ~resolution.is_withdrawal & (retracts | pl.col("holds_one"))
+    rows = (
+        pair_rows(index, gone, as_known)
+        .filter(resolution.is_current(as_known))
+        .with_columns(ahead=pl.when(ends_others).then("row").shift().forward_fill())
     )
     statements = index.rows.select(STATEMENT)[gone["row"]]
-    joined = statements.join(versions, STATEMENT, "left", maintain_order="left")
+    longest = rows.sort("until", descending=True, maintain_order=True)
+    causes = _verdicts(index, statements, longest, as_of)
+    # A value is not replaced by itself: its last restatement answers for it.
+    same_value = index.rows["value"][causes["ender"]] == statements["value"]
+    if not (restated := (causes["cause"] == "replaced") & same_value).any():
+        return causes
+    begun = rows.filter(~resolution.is_withdrawal, pl.col("at") <= as_of)
+    later = _verdicts(index, statements.select(_VALUE), begun, as_of)
+    return pl.DataFrame([later[own.name].zip_with(restated, own) for own in causes])
+
+
+def _verdicts(index: Index, asked: pl.DataFrame, rows: pl.DataFrame, as_of: int) -> pl.DataFrame:
+    """`cause, ender` for each of `asked`, by the first of `rows` that matches it."""
+    at, until = pl.col("at"), pl.col("until")
+    firsts = rows.unique(asked.columns, keep="first")
+    joined = asked.join(firsts, asked.columns, "left", maintain_order="left")
     ahead = index.rows.select(*PAIR, "value", "at")[joined["ahead"]].rename("ahead_{}".format)
     same_pair = pl.all_horizontal(pl.col(name) == pl.col(f"ahead_{name}") for name in PAIR)
     overtaken = same_pair & (pl.col("ahead_at") <= as_of) & (pl.col("ahead_at") < until)
