@@ -31,6 +31,12 @@ def test_keys_values_and_evidence_are_searched(graph):
         ("ΟΔΌΣ", "οδος"),
         ("Киев", "КИЕВ"),
         ("東京都", "東京"),
+        ("ﾋﾞﾙ", "ビ"),
+        ("שָׁלוֹם", "שלום"),
+        ("كَتَبَ", "كتب"),
+        ("Acme™ widgets", "acme"),
+        ("⚠️Warning", "warning"),
+        ("№5", "5️⃣"),
         ("one\x00two—three", "three"),
         ('C:\\new "quoted","9":"x\\', "new"),
     ],
@@ -40,6 +46,12 @@ def test_case_and_accents_are_folded_both_ways(graph, stored, typed):
     state(graph, "q", "r", typed)
     for text in (stored, typed):
         assert sorted(graph.at().search(text)["entity"]) == ["p", "q"]
+
+
+@pytest.mark.parametrize(("stored", "typed"), [("ビル", "ゴ"), ("ビル", "ヒ"), ("I ❤️ you", "☀️")])
+def test_a_mark_is_no_word_of_its_own(graph, stored, typed):
+    state(graph, "p", "r", stored)
+    assert found(graph.at(), typed) == []
 
 
 @pytest.mark.parametrize(
