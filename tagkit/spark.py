@@ -108,10 +108,6 @@ def _read(session: "SparkSession", source: str) -> "DataFrame":
     from pyspark.errors import PySparkException
 
     schema = _spark_schema(ASSERTION)
-    system, place = _located(session, source)
-    if system.isDirectory(place) and not system.listStatus(place):
-        # The partitioned export of an empty graph has no file to take columns from.
-        return session.createDataFrame([], schema)
     try:
         # The files of a partitioned export hold `relation` too, so folder names are not parsed.
         rows = session.read.parquet(source, recursiveFileLookup=True)

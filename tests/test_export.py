@@ -1,6 +1,7 @@
 import resource
 
 import duckdb
+import pandas as pd
 import polars as pl
 import pytest
 
@@ -46,6 +47,53 @@ def test_nothing_is_overwritten_unless_told(staff, tmp_path):
     assert list(tmp_path.iterdir()) == [path]
 
 
+@pytest.mark.parametrize("mine", ["relation=city/notes.txt", "relation=notes.txt"])
+def test_overwriting_keeps_what_no_export_wrote(staff, tmp_path, mine):
+    path = staff.export(tmp_path / "out", partition_by="relation")
+    (path / mine).write_text("mine")
+    with pytest.raises(OverwriteError, match=mine):
+        staff.export(path, partition_by="relation", overwrite=True)
+    assert (path / mine).read_text() == "mine"
+
+
+@pytest.mark.parametrize("partition_by", [None, "relation"])
+@pytest.mark.parametrize("name", ["backup", "log.bak", "date=2026/log", "relation=old/log"])
+def test_an_export_replays_under_any_name(staff, tmp_path, name, partition_by):
+    path = staff.export(tmp_path / name, partition_by=partition_by)
+    assert type(staff).replay(path).assertions().equals(staff.assertions())
+
+
+def test_partitions_of_nothing_keep_the_columns(staff, tmp_path):
+    for _ in range(2):
+        path = staff.at(1900).export(tmp_path / "out", partition_by="relation", overwrite=True)
+    assert pl.read_parquet(path).schema == staff.at().facts().schema
+    assert duckdb.read_parquet(f"{path}/*/*.parquet").fetchall() == []
+
+
+@pytest.mark.parametrize("relation", ["1", "-1", "1_000", "2020-01-01"])
+def test_a_partition_is_text_to_other_engines(graph, tmp_path, relation):
+    add(graph, ("a", relation, "v", 2020))
+    path = graph.export(tmp_path / "out", partition_by="relation")
+    assert duckdb.read_parquet(f"{path}/*/*.parquet")["relation"].fetchall() == [(relation,)]
+    assert pl.read_parquet(path)["relation"].to_list() == [relation]
+    assert pd.read_parquet(path, partitioning=None)["relation"].to_list() == [relation]
+
+
+@pytest.mark.parametrize("relation", ["a " * 63 + "b", "__HIVE_DEFAULT_PARTITION__"])
+def test_a_relation_that_no_folder_can_name(graph, tmp_path, relation):
+    add(graph, ("a", "r", "v", 2020), ("a", relation, "v", 2020))
+    with pytest.raises(InputError, match=relation):
+        graph.export(tmp_path / "out", partition_by="relation")
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_loop_of_links_is_a_clear_error(staff, tmp_path):
+    (loop := tmp_path / "loop").symlink_to("loop")
+    for act in (staff.export, type(staff)):
+        with pytest.raises(StorageError, match="loop"):
+            act(loop / "out")
+
+
 def test_a_failed_export_leaves_the_old_one(staff, tmp_path, monkeypatch):
     def full(*args):
         raise OSError(28, "No space left")
@@ -78,7 +126,7 @@ def test_an_export_stays_out_of_the_graph(graph, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("path", "message"), [("facts.CSV", "an export is Parquet"), (5, "a path")]
+    ("path", "message"), [("facts.CSV", "an export is Parquet"), (5, "a path"), ("a\0", "a path")]
 )
 def test_a_name_that_will_not_do(staff, path, message):
     with pytest.raises(InputError, match=message):

@@ -123,6 +123,22 @@ def test_partition_keys_stay_text(tmp_path):
     assert sorted(facts(tmp_path / "t")) == sorted(EXPECTED)
 
 
+def test_folders_give_the_columns_that_files_lack(tmp_path):
+    folder = tmp_path / "relation=other" / "t"
+    FRAME.to_pandas().to_parquet(folder, partition_cols=["entity", "value"])
+    assert sorted(facts(folder)) == sorted(EXPECTED)
+
+
+def test_a_file_that_may_not_be_read(save, monkeypatch):
+    def forbidden(*args, **options):
+        raise PermissionError(13, "Permission denied")
+
+    path = save("a.csv", CSV)
+    monkeypatch.setattr("pathlib.Path.open", forbidden)
+    with pytest.raises(InputError, match=r"a\.csv: cannot be read.*Permission denied"):
+        facts(path)
+
+
 def test_each_file_is_its_own_source(save, tmp_path):
     paths = [save("a.csv", CSV), save("b.csv", HEADER), tmp_path / "c.parquet"]
     FRAME.write_parquet(paths[2])

@@ -13,7 +13,7 @@ from tagkit.cli.output import Output
 from tagkit.cli.reads import stated
 from tagkit.errors import MissingFileError
 from tagkit.model.instants import micros, spell
-from tagkit.paths import expanded
+from tagkit.paths import resolved
 from tagkit.readers import ReadOptions
 from tagkit.storage.files import sync_to_disk
 from tagkit.storage.store import explained
@@ -86,7 +86,7 @@ def _written(path: str, identity: str | None, write: Callable[[Graph], Report]) 
     try:
         graph = Graph(path, identity=identity, create=False)
     except MissingFileError:
-        place = expanded(path).resolve()
+        place = resolved(path)
         if place.exists():
             write(Graph(identity=identity))  # a rehearsal, as the user's folder must stay in place
         elif report := _drafted(place, identity, write):

@@ -12,14 +12,18 @@ from polars.io.plugins import register_io_source
 
 from tagkit.errors import InputError, OverwriteError, require_choice
 from tagkit.interrupts import interrupted_once
-from tagkit.paths import expanded
+from tagkit.paths import expanded, resolved
+from tagkit.readers.parquet import NULL_PARTITION
 from tagkit.storage.files import sync_to_disk
 from tagkit.storage.indexer import Indexer
 from tagkit.storage.store import PathLike, explained
 
 SLICE_ROWS = 500_000
 _OTHER_FORMATS = (".csv", ".tsv", ".txt", ".json", ".jsonl", ".xls", ".xlsx", ".gz")
-_UNSAFE = re.compile(r"(?=[\x00-\x7f])[^\w-]")
+# A leading digit is escaped too, or DuckDB would take the name for a number or a date.
+_UNSAFE = re.compile(r"(?=[\x00-\x7f])[^\w-]|^[0-9-]")
+_OF_AN_EXPORT = re.compile(r"relation=[^/]*/(\d{6,}\.parquet)?")
+_LONGEST_NAME = 255
 
 
 def whole(indexer: Indexer, table: str) -> Iterator[pl.DataFrame]:
@@ -57,7 +61,7 @@ def export(
             f"an export is Parquet, not {target.suffix}: for that, write a frame with Polars,"
             " as in view.facts().write_csv(...)"
         )
-    place, graph = target.resolve(), indexer.store.medium.path
+    place, graph = resolved(target), indexer.store.medium.path
     if graph and (place.is_relative_to(graph) or graph.is_relative_to(place)):
         raise InputError(f"an export must lie outside the graph's own folder, {graph}")
     draft = place.with_name(f".{token_hex(8)}.draft")
@@ -80,8 +84,9 @@ def export(
 def _require_room(place: Path, overwrite: bool) -> None:
     if place.exists() and not overwrite:
         raise OverwriteError(f"{place} exists: pass overwrite=True to replace it")
-    if place.is_dir() and not all(entry.name.startswith("relation=") for entry in place.iterdir()):
-        raise OverwriteError(f"{place} is a folder that holds more than an export: it is kept")
+    for entry in place.rglob("*"):
+        if not _OF_AN_EXPORT.fullmatch(name := f"{entry.relative_to(place)}{'/' * entry.is_dir()}"):
+            raise OverwriteError(f"{place} holds more than an export, such as {name}: it is kept")
 
 
 def _write_file(tables: Iterator[pl.DataFrame], path: Path) -> None:
@@ -97,11 +102,22 @@ def _write_file(tables: Iterator[pl.DataFrame], path: Path) -> None:
 
 def _write_partitions(tables: Iterator[pl.DataFrame], folder: Path) -> None:
     folder.mkdir()
-    parts = (part for table in tables for part in table.partition_by("relation"))
+    first = next(tables)
+    filled = (part for table in chain([first], tables) for part in table.partition_by("relation"))
+    # With no rows, one file keeps the columns.
+    parts = chain([next(filled, first)], filled)
     # Files are numbered throughout, since a disk may take `R` and `r` for one folder.
     for number, part in enumerate(parts):
-        relation = _UNSAFE.sub(lambda found: f"%{ord(found[0]):02X}", part["relation"][0])
-        _write_file(iter([part]), folder / f"relation={relation}" / f"{number:06}.parquet")
+        name = _partition_name(part["relation"][0] if part.height else "")
+        _write_file(iter([part]), folder / name / f"{number:06}.parquet")
+
+
+def _partition_name(relation: str) -> str:
+    name = "relation=" + _UNSAFE.sub(lambda found: f"%{ord(found[0]):02X}", relation)
+    # Engines read the second as a null.
+    if len(name.encode()) > _LONGEST_NAME or relation == NULL_PARTITION:
+        raise InputError(f"no folder can be named for the relation {relation!r}: export one file")
+    return name
 
 
 def _put_in_place(draft: Path, place: Path) -> None:

@@ -31,11 +31,13 @@ def expand(paths: PathName | Iterable[PathName]) -> list[Path]:
 
 @contextmanager
 def naming(path: Path) -> Iterator[None]:
-    """Say which file an `InputError` is about."""
+    """Say which file an error is about."""
     try:
         yield
     except InputError as error:
         raise InputError(f"{path}: {error}") from error.__cause__
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"{path}: cannot be read: {error}") from error
 
 
 def read_text(path: Path, encoding: str | None) -> str:
@@ -53,5 +55,3 @@ def read_text(path: Path, encoding: str | None) -> str:
         ) from error
     except LookupError as error:
         raise InputError(f"encoding={encoding!r} is not a text encoding") from error
-    except (OSError, EOFError, zlib.error) as error:
-        raise InputError(f"cannot be read: {error}") from error

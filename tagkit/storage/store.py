@@ -11,7 +11,7 @@ import polars as pl
 
 from tagkit.errors import DamageError, InputError, StorageError, TagkitError
 from tagkit.model.columns import ASSERTION, DAWN
-from tagkit.paths import expanded
+from tagkit.paths import resolved
 from tagkit.storage.folder import Folder
 from tagkit.storage.manifest import Manifest, Segment
 from tagkit.storage.memory import Memory
@@ -40,7 +40,7 @@ class Store:
         if not isinstance(path, str | os.PathLike) or path == "":
             raise InputError(f"path must name a folder, got {path!r}")
         with explained(f"cannot open {path}"):
-            store = cls(folder := Folder(expanded(path).resolve(), create=create))
+            store = cls(folder := Folder(resolved(path), create=create))
             store.read(folder.verify_sizes)
         return store
 
