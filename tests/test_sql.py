@@ -71,3 +71,21 @@ def test_an_interval_is_a_duration(staff):
         """SELECT entity, until - "at" AS "a ""span" FROM timeline WHERE until NOTNULL"""
     )
     assert found.to_dicts() == [{"entity": "ann", 'a "span': timedelta(days=2192)}]
+
+
+@pytest.mark.parametrize("name", ["at", "seen", "wrote", "valid_from", "x"])
+def test_an_argument_of_facts_may_have_the_name_of_a_column(staff, name):
+    query = f"""SELECT (SELECT count(*) FROM facts({{}}))
+        FROM (VALUES (2000), (2016), (2025)) probes("{name}") ORDER BY "{name}" """
+    assert staff.sql(query.format(f'"{name}"')).to_series().to_list() == [0, 1, 3]
+    assert staff.sql(query.format(f'2019, "{name}"')).to_series().to_list() == [0, 0, 3]
+
+
+def test_facts_reads_the_graph_whatever_a_query_calls_timeline(staff):
+    assert staff.sql("WITH timeline AS (SELECT 1) FROM facts(2019)").height == 3
+
+
+@pytest.mark.parametrize("arguments", [(None,), ("SELECT ?", 2019), ("SELECT ?", "ann")])
+def test_arguments_of_the_wrong_type(staff, arguments):
+    with pytest.raises(InputError, match="must be"):
+        staff.sql(*arguments)

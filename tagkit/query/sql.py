@@ -16,6 +16,7 @@ from tagkit.storage.indexer import Indexer
 Parameters = Sequence[Any] | Mapping[str, Any] | None
 
 # An instant is spelled as elsewhere in tagkit: a year or a month means its first moment.
+# A macro's arguments are pasted in, so where they stand no column may have a name that users write.
 _MACROS = """
 SET TimeZone = 'UTC';
 CREATE MACRO instant(given) AS CASE
@@ -26,9 +27,11 @@ CREATE MACRO instant(given) AS CASE
         THEN (given::VARCHAR || '-01')::TIMESTAMPTZ
     ELSE given::VARCHAR::TIMESTAMPTZ END;
 CREATE MACRO facts(as_of := NULL, as_known := NULL) AS TABLE
-    SELECT {columns} FROM timeline
-    WHERE valid_from <= instant(as_of) AND (valid_to IS NULL OR instant(as_of) < valid_to)
-    AND known_from <= instant(as_known) AND (known_to IS NULL OR instant(as_known) < known_to);
+    SELECT {columns} FROM (
+        FROM (SELECT COLUMNS('.+') AS ":\\0" FROM temp.timeline)
+        WHERE ":valid_from" <= instant(as_of) AND ":known_from" <= instant(as_known)
+        AND (":valid_to" IS NULL OR instant(as_of) < ":valid_to")
+        AND (":known_to" IS NULL OR instant(as_known) < ":known_to"));
 """
 _QUOTED = re.compile(r"'[^']*'|\"[^\"]*\"|--.*")
 _BARE_KEYWORD = re.compile(r"(?<!\.)\bat\b(?! +time +zone)|(?<!\.)\bby\b", re.IGNORECASE)
@@ -61,6 +64,10 @@ def sql(
     """Run a query over `assertions`, `timeline`, `facts(as_of, as_known)` and the given frames."""
     import duckdb
 
+    if not isinstance(query, str):
+        raise InputError(f"query must be text; got {query!r}")
+    if isinstance(parameters, str) or not isinstance(parameters, Sequence | Mapping | None):
+        raise InputError(f"parameters must be a list or a dict; got {parameters!r}")
     now, index = indexer.store.now(), indexer.index()
     tables = _tables(indexer, index)
     if taken := {name.lower() for name in frames} & tables.keys():
@@ -68,10 +75,11 @@ def sql(
     # Nothing is downloaded, and a misspelt table is not looked for among Python's variables.
     settings = {"autoinstall_known_extensions": False, "python_enable_replacements": False}
     with duckdb.connect(config={**settings}) as database:
-        for name, table in {**tables, **frames}.items():
-            database.register(name, table)
-        database.execute(_MACROS.format(now=now, columns=", ".join(f'"{name}"' for name in FACT)))
         try:
+            for name, table in {**tables, **frames}.items():
+                database.register(name, table)
+            columns = ", ".join(f'":{name}" AS "{name}"' for name in FACT)
+            database.execute(_MACROS.format(now=now, columns=columns))
             return _interruptibly(database, lambda: database.sql(query, params=parameters))
         except duckdb.Error as error:
             raise InputError(f"{error}{_hint(query, error)}") from None
