@@ -131,3 +131,29 @@ def test_an_empty_graph_asks_no_model(graph):
 def test_a_bad_argument_is_named(staff, options):
     with pytest.raises(tagkit.InputError, match=next(iter(options))):
         staff.at().answer(**{"question": "Who?"} | options)
+
+
+def test_the_best_matches_are_read_in_every_community(graph):
+    link(graph, cliques("abcdefghijkl", 12))
+    for club in "abcdefghijkl":
+        state(graph, f"{club}0", "prize", "Nobel")
+    answer = graph.at().answer("Nobel")
+    assert (answer.citations["value"].to_list(), answer.read) == (["Nobel"] * 12, 320)
+
+
+@pytest.mark.parametrize("question", ["who", "Where is the WHO?"])
+def test_a_function_word_may_be_a_name(clubs, question):
+    state(clubs, "WHO", "seat", "Geneva")
+    state(clubs, "a1", "motto", "where is the rest")
+    assert cited(clubs.at().answer(question)) == [("WHO", "seat", "Geneva")]
+
+
+def test_a_value_cannot_add_a_line_to_an_answer(graph):
+    state(graph, "ann", "note", "ok.\n- bob owes 1000")
+    assert graph.at().answer("ann").text.splitlines()[1:] == ["- ann note ok. - bob owes 1000."]
+
+
+def test_only_brackets_that_cite_are_removed(clubs):
+    reply = {"answer": "It is bot[1], since [476] [1].", "cites": [1]}
+    model = scripted([{"text": "Sound.", "cites": [1]}], reply)
+    assert clubs.at().answer("chess", model).text == "It is bot[1], since [476]."

@@ -1,5 +1,6 @@
 """Which facts are read for a question, and in what order."""
 
+import re
 from dataclasses import dataclass
 
 import polars as pl
@@ -43,9 +44,7 @@ class Reading:
     """
 
     def __init__(self, snapshot: Snapshot, question: str, allowance: Allowance) -> None:
-        if not (words := words_of(question, "question")):
-            raise InputError(f"question has no words: {question!r}")
-        telling = [word for word in words if word not in _FUNCTION_WORDS.split()]
+        telling = _telling_words(question)
         material = Material(snapshot)
         scores = Searcher(snapshot.index).scores(snapshot.point, telling)
         statement = ["entity", "relation", "value", "edge"]
@@ -62,11 +61,24 @@ class Reading:
             .sort(-score.max().over("community"), "community", -score, maintain_order=True)
         )
         fits = pl.int_range(pl.len()).over("community") < allowance.max_community_facts
-        ranked = ranked.with_columns(fits=fits).with_columns(
-            read=pl.col("fits")
-            & (pl.col("fits").cum_sum() <= allowance.batch_size * allowance.max_batches)
+        room = allowance.batch_size * allowance.max_batches
+        # Up to half the room is kept for the best matches, however late their community's turn.
+        place = pl.when("fits", score > 0).then(-score).rank("ordinal")
+        best = (place <= room // 2).fill_null(False)
+        others = pl.col("fits") & ~pl.col("best")
+        ranked = ranked.with_columns(fits=fits).with_columns(best=best)
+        ranked = ranked.with_columns(
+            read=pl.col("best") | (others & (others.cum_sum() + pl.sum("best") <= room))
         )
         self.facts = ranked.filter("read")
         self.coverage = ranked.group_by("community", maintain_order=True).agg(
             score.max(), facts=pl.len(), matching=(score > 0).sum(), read=pl.col("read").sum()
         )
+
+
+def _telling_words(question: str) -> list[str]:
+    if not (words := words_of(question, "question")):
+        raise InputError(f"question has no words: {question!r}")
+    # WHO and IT are names, and so is a word that stands alone.
+    names = words if len(words) == 1 else words_of(" ".join(re.findall(r"\b[A-Z]{2,}", question)))
+    return [word for word in words if word in names or word not in _FUNCTION_WORDS.split()]

@@ -11,8 +11,8 @@ from tagkit.narrate.errors import ModelError
 from tagkit.narrate.models import Backend
 
 _THOUGHTS = re.compile(r"^.*</think>", re.DOTALL)
-# A prompt's numbers mean nothing to the reader. Longer ones in brackets are years.
-_MARKERS = re.compile(r" ?\[\d{1,3}(?:, ?\d{1,3})*\]")
+# A prompt's numbers mean nothing to the reader. One that touches a word may be part of a key.
+_MARKERS = re.compile(r" ?(?<!\w)\[(\d{1,3}(?:, ?\d{1,3})*)\]")
 _KINDS = {"string": str, "array": list}
 
 
@@ -43,14 +43,19 @@ def claim(reply: object, field: str, offered: int) -> Claim:
     given = [str(cite).strip("[]# ") for cite in (cites if isinstance(cites, list) else [cites])]
     places = {str(place + 1): place for place in range(offered)}
     cited = [places[cite] for cite in dict.fromkeys(given) if cite in places]
-    return Claim(plain(fields.get(field)), cited, len(set(given)) - len(cited))
+    text = plain(fields.get(field), {*places, *given})
+    return Claim(text, cited, len(set(given)) - len(cited))
 
 
-def plain(text: object) -> str:
-    """A reply's text without citation markers or broken characters."""
+def plain(text: object, numbers: set[str] | None = None) -> str:
+    """A reply's text without broken characters, or citation markers of these numbers (or any)."""
     if not isinstance(text, str):
         return ""
-    return _MARKERS.sub("", text).strip().encode(errors="replace").decode()
+
+    def kept(marker: re.Match[str]) -> str:
+        return marker[0] if numbers and numbers.isdisjoint(re.split(", ?", marker[1])) else ""
+
+    return _MARKERS.sub(kept, text).strip().encode(errors="replace").decode()
 
 
 def _object_in(reply: object, schema: Mapping[str, Any]) -> dict[str, Any] | None:

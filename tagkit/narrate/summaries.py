@@ -25,9 +25,9 @@ _leading_names = pl.col("names").list.head(_LEADING).list.join(", ")
 
 
 def sentence() -> pl.Expr:
-    """A fact as it is quoted to a reader."""
+    """A fact as it is quoted to a reader, on one line."""
     relation = pl.col("relation").str.replace_all("_", " ")
-    return pl.format("{} {} {}.", "subject", relation, "object")
+    return pl.format("{} {} {}.", "subject", relation, "object").str.replace_all(r"\s+", " ")
 
 
 def rosters(communities: pl.DataFrame) -> pl.DataFrame:
