@@ -161,3 +161,11 @@ def test_after_a_replay_one_release_leaves_another_hold(graph):
     for one in (tagkit.Graph.replay(graph.assertions()), graph):
         one.release("ann", reason="over")
         assert one.assertions()["hold"].to_list() == [True, False, True]
+
+
+def test_an_earlier_reason_that_spells_the_key_is_a_mention(staff):
+    staff.hold("bob", reason="dispute with ann")
+    receipt = staff.erase("ann", reason="request 17")
+    assert receipt.mentions == 1
+    with pytest.raises(tagkit.InputError, match="not a receipt"):
+        staff.verify(receipt.to_dict() | {"ids": [1]})

@@ -41,7 +41,8 @@ class Receipt(Displayed):
         digest: SHA-256 over `ids`, each written as a part of an address is.
         time, identity, reason: when, by whom and why.
         sources: who had made the removed assertions.
-        mentions: how many remaining rows spell the key in a property, a source or their evidence.
+        mentions: how many remaining rows spell the key in a property, a source or their evidence,
+            and how many earlier audit entries do in their reason.
         out_of_reach: what an erasure cannot remove.
     """
 
@@ -116,6 +117,8 @@ def verify(entries: pl.DataFrame, receipt: Receipt | dict[str, Any]) -> bool:
     """Whether a receipt's ids give its digest, and the trail has that very erasure."""
     if not isinstance(receipt, Receipt):
         receipt = Receipt.from_dict(receipt)
+    if not isinstance(receipt.ids, list) or not all(isinstance(id_, str) for id_ in receipt.ids):
+        raise InputError("this is not a receipt: its ids are not a list of texts")
     ids = pl.Series(receipt.ids, dtype=pl.String)
     entry = (receipt.time, "erase", receipt.identity, receipt.reason, len(ids), receipt.digest)
     return digest(ids) == receipt.digest and entry in entries.filter(digest=receipt.digest).rows()

@@ -42,7 +42,9 @@ def _remove(writer: Writer, change: Transaction, entity: str, reason: str) -> Re
     retractions = stand_ins(writer, change, entity, rows)
     change.rewrite(names(entity), lambda segment: segment.filter(~names(entity)))
     log = writer.store.scan(change.manifest.segments)
-    mentions = log.select(_mentions(entity).sum()).collect().item()
+    word = _as_a_word(entity)
+    reasons = audit.trail(writer.store, change.manifest)["reason"]
+    mentions = log.select(_mentions(word).sum()).collect().item() + reasons.str.contains(word).sum()
     change.append(retractions)
     digest = audit.record(change, "erase", writer.identity, reason, rows["id"])
     sources, time = rows["source"].unique().sort().to_list(), as_datetime(change.wrote)
@@ -87,9 +89,12 @@ def _rows_naming(change: Transaction, entity: str) -> pl.DataFrame:
     return rows.sort("id")
 
 
-def _mentions(entity: str) -> pl.Expr:
-    """Whether a row spells a key, as a whole word, where it names no entity."""
+def _as_a_word(entity: str) -> str:
     forms = {pl.escape_regex(unicodedata.normalize(form, entity)) for form in ("NFC", "NFD")}
-    word = rf"\b{{start-half}}(?:{'|'.join(sorted(forms))})\b{{end-half}}"
+    return rf"\b{{start-half}}(?:{'|'.join(sorted(forms))})\b{{end-half}}"
+
+
+def _mentions(word: str) -> pl.Expr:
+    """Whether a row spells a key where it names no entity."""
     in_property = ~pl.col("edge") & pl.col("value").str.contains(word)
     return in_property | pl.any_horizontal(pl.col("source", "evidence").str.contains(word))
