@@ -55,3 +55,18 @@ def test_steps_follow_the_calendar(staff):
 def test_bad_arguments_are_named(staff, options, message):
     with pytest.raises(InputError, match=message):
         staff.series(**options)
+
+
+@pytest.mark.parametrize(
+    ("start", "end", "count"), [(2000, 2020, 4), (1900, 2000, 100), (-500, -300, 50)]
+)
+def test_steps_of_years_are_counted_from_the_year_0(staff, start, end, count):
+    years = staff.series("count", start, end, every=f"{count}y")["as_of"].dt.year()
+    assert years.to_list() == list(range(start, end + 1, count))
+
+
+def test_what_a_measure_may_return(staff):
+    for result in (pl.DataFrame({"1": [2]}).to_pandas(), {1: 2}):
+        assert staff.series(lambda _, result=result: result, 2019, 2020)["1"].to_list() == [2, 2]
+    with pytest.raises(InputError, match="differ in type"):
+        staff.series(lambda view: view.resolve("ann", "works_at").values or 0, 2010, 2020)

@@ -18,6 +18,7 @@ from tagkit.network.visibility import hidden
 from tagkit.progress import progress
 from tagkit.query.facts import Relations, of_relations
 from tagkit.query.point import Point, instant_or_now, known_instant, settle
+from tagkit.readers import as_frame
 from tagkit.storage.indexer import Indexer
 
 Clock = Literal["as_of", "as_known"]
@@ -42,8 +43,11 @@ class Steps:
         if (end - start) / 1e6 / (int(step[1]) * _SECONDS[step[2]]) > MOST_STEPS:
             raise InputError(f"every={every!r} makes over {MOST_STEPS:,} steps: take longer ones")
         first, last = pl.lit(start).cast(INSTANT), pl.lit(end).cast(INSTANT)
-        aligned = pl.datetime_range(first.dt.truncate(every), last, every).alias(along)
-        self.instants = pl.select(aligned).filter(pl.col(along) >= first).to_series()
+        # Polars counts from 1970, but centuries and leap years are counted from the year 0.
+        every_step, years = ("1y", int(step[1])) if step[2] == "y" else (every, 1)
+        aligned = pl.datetime_range(first.dt.truncate(every_step), last, every_step).alias(along)
+        wanted = pl.col(along) >= first, pl.col(along).dt.year() % years == 0
+        self.instants = pl.select(aligned).filter(wanted).to_series()
         if self.instants.is_empty():
             raise InputError(f"no step of {every!r} falls between {spell(start)} and {spell(end)}")
 
@@ -57,7 +61,10 @@ class Steps:
         """One table for each step, end to end, behind the step's instant."""
         parts = list(tables)
         step = np.repeat(np.arange(len(parts)), [part.height for part in parts])
-        stacked = pl.concat(parts, how="diagonal_relaxed")
+        try:
+            stacked = pl.concat(parts, how="diagonal_relaxed")
+        except pl.exceptions.PolarsError as error:
+            raise InputError(f"the measure's results differ in type: {error}") from error
         if self.along in stacked:
             raise InputError(f"the measure returns a column {self.along!r}, which names the steps")
         return stacked.insert_column(0, self.instants[step])
@@ -172,6 +179,9 @@ def measured(steps: Steps, measure: Callable[[Point], object]) -> pl.DataFrame:
         result = measure(point)
         if isinstance(result, pl.DataFrame | pl.Series):
             return pl.DataFrame(result)
-        return pl.DataFrame([dict(result) if isinstance(result, Mapping) else {"value": result}])
+        if hasattr(result, "__arrow_c_stream__") and hasattr(result, "columns"):
+            return as_frame(result)
+        cells = result if isinstance(result, Mapping) else {"value": result}
+        return pl.DataFrame([{str(name): cell for name, cell in cells.items()}])
 
     return steps.stack(map(table, steps.points()))
