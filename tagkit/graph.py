@@ -517,6 +517,8 @@ class Graph(Displayed):
         """
         if isinstance(points, str) or not isinstance(points, Iterable):
             raise InputError(f"points must be a list of instants or views; got {points!r}")
+        if isinstance(points, pl.Series) and points.dtype.is_temporal():
+            points = readers.as_text(points)  # `datetime` cannot hold a year before 1
         known = self.at(as_known=as_known).as_known
         views = (point if isinstance(point, View) else self.at(point, known) for point in points)
         snapshots = [view._snapshot() for view in views]

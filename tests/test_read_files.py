@@ -1,7 +1,8 @@
 import gzip
 import json
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, time
 
+import pandas as pd
 import polars as pl
 import pytest
 import xlsxwriter
@@ -256,3 +257,48 @@ def test_public_graphs(real_data, folder, height, junk, inverted):
     assert result.rows.height == height
     assert result.given["at"].filter(result.rows["fault"] == "at is not a date").to_list() == junk
     assert (result.rows["until"] <= result.rows["at"]).sum() == inverted
+
+
+def test_a_long_number_in_a_sheet_is_no_key_but_its_digits_as_text_are(workbook):
+    rows = [[2**60, "r", "v", 2020], [str(2**60), "r", 2**60, 2020]]
+    number, text = facts(workbook(t=[NAMES[:4], *rows]))
+    assert number[-1] == "entity is a float too large to be an exact key"
+    assert (text[0], float(text[2]), text[-1]) == (str(2**60), pytest.approx(2**60), None)
+
+
+def test_a_time_in_a_sheet_has_no_date(workbook):
+    assert facts(workbook(t=[NAMES[:4], ["a", "opens", time(10, 30), 2020]]))[0][2] == "10:30:00"
+
+
+def test_parquet_with_a_fixed_offset(tmp_path):
+    at = pd.Timestamp("2020-06-01T05:30+05:30")
+    FRAME.to_pandas().assign(at=at, through=None).to_parquet(tmp_path / "t.parquet")
+    assert {row[3] for row in facts(tmp_path / "t.parquet")} == {utc(2020, 6, 1)}
+
+
+def test_a_folder_is_read_without_its_drafts(tmp_path):
+    FRAME[:2].write_parquet(tmp_path / "a.parquet")
+    FRAME[2:].write_parquet(tmp_path / "b.PARQ")
+    for draft in ("_temporary/0/a.parquet", ".a.parquet"):
+        FRAME.write_parquet(tmp_path / draft, mkdir=True)
+    assert facts(tmp_path) == EXPECTED
+
+
+def test_stray_quotes_swallow_no_rows_of_a_tsv(save):
+    path = save("t.tsv", 'entity\trelation\tvalue\tat\na\tr\t"Heroes\t2020\nb\tr\t12"\t2020\n')
+    with pytest.raises(InputError, match="quoted=False"):
+        facts(path)
+    assert [row[2] for row in facts(path, quoted=False)] == ['"Heroes', '12"']
+    assert len(facts(path, quoted=True)) == 1
+
+
+@pytest.mark.parametrize(("value", "message"), [(["x", "y"], "not text"), ("\ud83d", "Unicode")])
+def test_json_lines_refuse_what_json_does(save, value, message):
+    lines = [json.dumps(dict(zip(NAMES, ["a", "r", v, 2020], strict=False))) for v in (value, "z")]
+    with pytest.raises(InputError, match=message):
+        facts(save("t.jsonl", "\n".join(lines)))
+
+
+def test_an_open_file_is_not_a_list_of_paths(save):
+    with save("t.csv", CSV).open() as file, pytest.raises(InputError, match="not the open file"):
+        facts(file)

@@ -59,7 +59,7 @@ def test_every_kind_of_table(data):
     ]
 
 
-@pytest.mark.parametrize("data", [[], {}, iter(()), pl.DataFrame(), pd.DataFrame(columns=["x"])])
+@pytest.mark.parametrize("data", [[], {}, iter(()), pl.DataFrame(), pd.DataFrame(columns=[*ROW])])
 def test_no_rows(data):
     result = read(data).rows
     assert (result.height, result.schema) == (0, rows(ROW).schema)
@@ -223,3 +223,24 @@ def test_errors_say_what_settles_them(data, options, message):
 def test_as_frame_keeps_the_types_of_other_columns():
     result = as_frame([{"n": 1, "x": 1, "tags": ["a"]}, {"n": np.int8(2), "x": 0.5}])
     assert result.schema == {"n": pl.Int64, "x": pl.Float64, "tags": pl.List(pl.String)}
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        *(pd.array, pd.Categorical, pa.array, iter),
+        lambda keys: pd.Series(keys).unique(),
+        lambda keys: pa.chunked_array([keys]),
+        lambda keys: dict.fromkeys(keys).keys(),
+    ],
+)
+def test_any_sequence_in_a_dict_is_a_column(column):
+    assert rows(ROW | {"entity": column(["x", "y"])})["entity"].to_list() == ["x", "y"]
+    with pytest.raises(InputError, match="not text"):
+        rows([ROW | {"entity": column(["x", "y"])}])
+
+
+def test_odd_pandas_input():
+    assert rows(pd.DataFrame([ROW | {"unused": 1j}])).equals(rows([ROW]))
+    with pytest.raises(InputError, match="to_dict"):
+        rows(pd.Series(ROW))

@@ -153,3 +153,30 @@ def test_a_row_seen_ahead_of_the_clock_can_be_dropped_or_changed(graph, rows):
     sync(graph, ("a", "x", 2010), seen=soon)
     assert [sync(graph, *rows, seen=soon).recorded for _ in range(2)] == [1, 0]
     assert held(graph, "a", "r", 2015, soon + timedelta(seconds=1)) == []
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [("", "blank"), ("[]", "blank"), ('{"error": "expired", "rows": []}', "no column for entity")],
+)
+def test_a_file_that_failed_withdraws_nothing(graph, tmp_path, content, message):
+    for name in "ab":
+        (tmp_path / f"{name}.json").write_text(f'[{{"entity": "{name}", "value": "x"}}]')
+    options = {"source": "hr", "relation": "r", "at": 2020, "edge": True}
+    graph.sync(tmp_path / "*.json", **options)
+    (tmp_path / "b.json").write_text(content)
+    for files in ("*.json", "b.json"):
+        with pytest.raises(InputError, match=message):
+            graph.sync(tmp_path / files, **options)
+    assert graph.at().facts().height == 2
+
+
+@pytest.mark.parametrize("field", ["bio:: " + "x" * 3000, "bio:: [[nobody]]"])
+def test_a_refused_field_is_not_a_deleted_one(graph, tmp_path, field):
+    (page := tmp_path / "ann.md").write_text("bio:: short\nrole:: cook\ncity:: Oslo\n")
+    graph.ingest(page, at=2020)
+    graph.declare("bio", range="story")
+    page.write_text(f"{field}\nrole:: cook\n")
+    with pytest.warns(tagkit.TagkitWarning, match="refused"):
+        assert graph.ingest(page, at=2021).removed == 1
+    assert graph.at().facts().filter(entity="ann")["value"].to_list() == ["short", "cook"]

@@ -171,3 +171,8 @@ def test_every_id_that_starts_or_ends_has_an_event(seed):
 def test_bad_arguments_are_named(graph, years, option, message):
     with pytest.raises(InputError, match=message):
         graph.track_communities(years, **option)
+
+
+def test_the_steps_of_a_series_are_points_even_before_the_year_1(staff):
+    steps = staff.series("count", -500, 2500, every="500y")["as_of"]
+    assert staff.track_communities(steps).points["as_of"].equals(steps)

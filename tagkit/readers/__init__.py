@@ -2,11 +2,15 @@
 
 import os
 from collections.abc import Iterator
+from dataclasses import replace
+from io import IOBase
 from pathlib import Path
 from typing import Unpack
 
 import polars as pl
 
+from tagkit.errors import InputError
+from tagkit.readers.cells import as_text
 from tagkit.readers.files import read_file
 from tagkit.readers.frames import as_frame, stack
 from tagkit.readers.layout import Layout
@@ -14,7 +18,7 @@ from tagkit.readers.options import Columns, ReadOptions, require_known
 from tagkit.readers.paths import expand, naming
 from tagkit.readers.rows import Input, Table, read_constants, type_rows
 
-__all__ = ["Columns", "Input", "ReadOptions", "as_frame", "read"]
+__all__ = ["Columns", "Input", "ReadOptions", "as_frame", "as_text", "read"]
 
 
 def read(
@@ -43,6 +47,8 @@ def read(
     require_known(options)
     constants = read_constants({"source": source, "edge": edge, **options})
     layout = Layout(columns, constants, options.get("ignore"), replay)
+    if isinstance(data, IOBase):
+        raise InputError("pass the file's path, not the open file")
     if isinstance(data, Iterator) and not hasattr(data, "__arrow_c_stream__"):
         data = list(data)
     if isinstance(data, str | os.PathLike):
@@ -65,11 +71,13 @@ def _read_path(
 
 
 def _combine(parts: list[Input]) -> Input:
+    blank = any(part.blank for part in parts)
     parts = [part for part in parts if part.rows.height] or parts[:1]
     if len(parts) == 1:
-        return parts[0]
+        return replace(parts[0], blank=blank)
     return Input(
         stack([part.given for part in parts]),
         pl.concat([part.rows for part in parts]),
         all(part.edge_given_as_argument for part in parts),
+        blank,
     )

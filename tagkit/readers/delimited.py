@@ -46,7 +46,19 @@ def read_delimited(text: str, usual: str, layout: Layout, options: ReadOptions) 
     cells = None if padded else _read_regular(body, separator, quoted, width)
     if cells is None:
         cells = _read_irregular(body, separator, quoted, padded, skipped)
+    if separator == "\t" and options.get("quoted") is None and '"' in body:
+        _require_no_swallowed_row(cells)
     return name_columns(cells, header, layout)
+
+
+def _require_no_swallowed_row(cells: pl.DataFrame) -> None:
+    """Many tab-separated files quote nothing, and two stray quotes then join the lines between."""
+    for column in cells:
+        if len(joined := column.filter(column.str.contains(r"(?s)\t.*[\r\n]|[\r\n].*\t"))):
+            raise InputError(
+                f"a quoted cell holds tabs and line breaks: {joined[0][:60]!r}. Pass quoted=False"
+                " if quotes are ordinary characters in this file, or quoted=True if it is one cell"
+            )
 
 
 def _records(

@@ -7,6 +7,7 @@ import polars as pl
 
 from tagkit.errors import InputError
 from tagkit.readers.cells import as_text
+from tagkit.readers.frames import EXACT_FLOATS
 from tagkit.readers.grid import TOP_ROWS, find_header, name_columns
 from tagkit.readers.layout import Layout
 from tagkit.readers.rows import Table
@@ -15,6 +16,8 @@ if TYPE_CHECKING:
     from fastexcel import ExcelReader
 
 _BROKEN = "#ERROR!"
+# Marks a cell until its row and column have their places. A workbook cannot hold this character.
+_ROUNDED = "\uffff"
 
 
 def read_excel(path: Path, layout: Layout, sheet: str | int | None) -> Table:
@@ -33,7 +36,7 @@ def read_excel(path: Path, layout: Layout, sheet: str | int | None) -> Table:
         place = find_header(grid.head(TOP_ROWS).rows(), layout)
         # In a sheet, a cell beyond the header is a note, not the sign of a stray separator.
         table = Table(name_columns(grid.slice(place + 1), grid.row(place), layout).cells)
-    return table if table.cells.is_empty() else _fault_broken_cells(table, layout)
+    return table if table.cells.is_empty() else _unmarked(_fault_broken_cells(table, layout))
 
 
 def _named(book: "ExcelReader", sheet: str | int) -> str:
@@ -68,6 +71,10 @@ def _grid(book: "ExcelReader", name: str) -> pl.DataFrame:
     batch, errors = sheet.to_arrow_with_errors()
     numbers = book.load_sheet(name, header_row=None, dtypes="float").to_polars()
     columns = list(map(_exact, pl.DataFrame(batch), numbers))
+    if any((column.abs() >= EXACT_FLOATS).any() for column in numbers):
+        # Digits typed as text read as floats too, but only a number reads as a flag.
+        flags = book.load_sheet(name, header_row=None, dtypes="boolean").to_polars()
+        columns = list(map(_marked, columns, numbers, flags))
     broken: dict[int, list[int]] = {}
     for error in errors.errors if errors else ():
         row, column = error.offset_position
@@ -78,10 +85,21 @@ def _grid(book: "ExcelReader", name: str) -> pl.DataFrame:
 
 
 def _exact(text: pl.Series, numbers: pl.Series) -> pl.Series:
-    """As text, fastexcel rounds a number to nine places and gives every date a time."""
+    """As text, fastexcel rounds a number to nine places, and pads dates and times."""
     rounded = (text.cast(pl.Float64, strict=False) != numbers).fill_null(False)
     text = as_text(numbers).zip_with(rounded, text)
+    text = text.str.replace(r"^1899-12-31 ([0-9:.]+)$", "${1}")
     return text.str.replace(r"^([0-9]{4}-[0-9]{2}-[0-9]{2}) 00:00:00$", "${1}")
+
+
+def _marked(text: pl.Series, numbers: pl.Series, flags: pl.Series) -> pl.Series:
+    rounded = ((numbers.abs() >= EXACT_FLOATS) & flags).fill_null(False)
+    return (text + _ROUNDED).zip_with(rounded, text)
+
+
+def _unmarked(table: Table) -> Table:
+    rounded = {cells.name: cells.str.ends_with(_ROUNDED) for cells in table.cells}
+    return Table(table.cells.select(pl.all().str.strip_suffix(_ROUNDED)), table.faults, rounded)
 
 
 def _fault_broken_cells(table: Table, layout: Layout) -> Table:

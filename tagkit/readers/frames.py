@@ -28,7 +28,6 @@ _PLAIN: dict[type, pl.DataType] = {
     timedelta: pl.Duration("us"),
     bytes: pl.Binary(),
 }
-_MANY = (list, tuple, range, np.ndarray, pl.Series)
 
 
 def as_frame(data: object) -> pl.DataFrame:
@@ -40,6 +39,8 @@ def as_frame(data: object) -> pl.DataFrame:
     >>> as_frame([{"at": 1998}, {"at": "2001-05"}])["at"].to_list()
     ['1998', '2001-05']
     """
+    if _is_pandas(data, "Series"):
+        raise InputError("a pandas Series is no table; for one row, pass its .to_dict()")
     if isinstance(data, pl.LazyFrame):
         data = data.collect()
     if isinstance(data, pl.DataFrame):
@@ -75,7 +76,7 @@ def column_of(name: str, cells: Sequence[Any]) -> pl.Series:
         return pl.Series(name, cells, pl.Float64 if float in kinds else pl.Int64)
     if len(kinds) == 1 and (uniform := _uniform(name, cells, *kinds)) is not None:
         return uniform
-    if any(issubclass(kind, (*_MANY, Mapping, set, frozenset)) for kind in kinds):
+    if any(map(_holds_several, kinds)):
         return _nested(name, cells)
     text = pl.Series(name, dtype=pl.String).clear(len(cells))
     for (kind, _), group in places.items():
@@ -143,6 +144,10 @@ def _plain(cell: Any) -> Any:
     return cell
 
 
+def _holds_several(kind: type) -> bool:
+    return issubclass(kind, Iterable) and not issubclass(kind, str | bytes | Enum)
+
+
 def _nested(name: str, cells: Sequence[Any]) -> pl.Series:
     """Lists and dicts are no error until their column is used."""
     try:
@@ -170,7 +175,9 @@ def _from_columns(data: Mapping[Any, Any]) -> pl.DataFrame:
             column = _pandas_column(name, cells)
         elif isinstance(cells, np.ndarray) and cells.dtype.kind in "biuf":
             column = pl.Series(name, cells)
-        elif isinstance(cells, _MANY):
+        elif hasattr(cells, "__arrow_c_array__") or hasattr(cells, "__arrow_c_stream__"):
+            column = _arrow_column(name, cells)
+        elif _holds_several(type(cells)) and not isinstance(cells, Mapping | set | frozenset):
             column = column_of(name, list(cells))
         else:
             columns.append(column_of(name, [cells]))
@@ -201,7 +208,7 @@ def _pandas_column(name: str, cells: Any) -> pl.Series:
     if isinstance(cells.dtype, pd.CategoricalDtype):
         codes = pl.Series(cells.array.codes)
         return _pandas_column(name, cells.dtype.categories).gather(codes.set(codes < 0, None))
-    if cells.dtype == object or isinstance(cells.dtype, pd.PeriodDtype | pd.SparseDtype):
+    if cells.dtype in (object, complex) or isinstance(cells.dtype, pd.PeriodDtype | pd.SparseDtype):
         return column_of(name, cells.astype(object).to_numpy(na_value=None).tolist())
     return _arrow_column(name, pa.array(cells, from_pandas=True))
 

@@ -11,6 +11,9 @@ from tagkit.readers.frames import as_frame
 from tagkit.readers.layout import Layout, fold
 from tagkit.readers.rows import Table
 
+# What Polars makes of a list or an object among scalars, half a surrogate pair, and a tiny float.
+_SLIPS = r"^[\[{]|\x00|^-?0\.0000"
+
 
 def read_json(text: str, layout: Layout) -> Table:
     """Read one JSON document, or JSON Lines that were saved as `.json`."""
@@ -53,9 +56,17 @@ def _read_regular(lines: pl.Series, layout: Layout) -> pl.DataFrame | None:
         if any(dtype.is_nested() and fold(name) in layout.wanted for name, dtype in schema.items()):
             return None
         cells = pl.read_ndjson(content, schema=dict.fromkeys(schema, pl.String))
+        wanted = (column for column in cells if fold(column.name) in layout.wanted)
         if cells.height == len(lines) and cells.width:
-            return cells
+            return None if any(_is_misread(column, lines) for column in wanted) else cells
     return None
+
+
+def _is_misread(column: pl.Series, lines: pl.Series) -> bool:
+    """Whether a cell that looks like one of Polars' slips is not that very text in its line."""
+    suspect = column.str.contains(_SLIPS)
+    pairs = zip(column.filter(suspect), map(_record, lines.filter(suspect)), strict=True)
+    return any(record is None or record.get(column.name) != cell for cell, record in pairs)
 
 
 def _record(line: str) -> dict[str, Any] | None:

@@ -18,7 +18,7 @@ PathName: TypeAlias = str | os.PathLike[str]
 def expand(paths: PathName | Iterable[PathName]) -> list[Path]:
     """Each path that exists, or else its matches as a glob in name order; each once."""
     found: dict[Path, Path] = {}
-    for given in [paths] if isinstance(paths, str | os.PathLike) else paths:
+    for given in paths if isinstance(paths, Iterable) and not isinstance(paths, str) else [paths]:
         path = expanded(given)
         # Path.glob takes no absolute pattern, and os.path.exists survives an overlong name.
         names = [str(path)] if os.path.exists(path) else glob.glob(str(path), recursive=True)  # noqa: PTH110, PTH207

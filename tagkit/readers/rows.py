@@ -1,7 +1,7 @@
 """One table, as given, to rows of our columns and types."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from numbers import Real
 from typing import Any
 
@@ -35,10 +35,14 @@ _SCALARS = {
 
 @dataclass(frozen=True)
 class Table:
-    """Rows as given, with the reason for each line of a file that could not be taken apart."""
+    """Rows as given, with the reason for each line of a file that could not be taken apart.
+
+    `rounded` marks, by column, the cells of text that were floats too large to be exact.
+    """
 
     cells: pl.DataFrame
     faults: pl.Series | None = None
+    rounded: Mapping[str, pl.Series] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -48,6 +52,7 @@ class Input:
     given: pl.DataFrame
     rows: pl.DataFrame
     edge_given_as_argument: bool
+    blank: bool = False  # whether a table, or one of several, had not even columns
 
 
 def read_constants(arguments: Mapping[str, Any]) -> dict[str, pl.Expr]:
@@ -67,11 +72,11 @@ def type_rows(
     """Read every cell that we use. One that cannot be read gives its row a `fault`."""
     given = table.cells
     order = (*_ADDED, *_CITED, "fault", *(_REPLAYED if "wrote" in layout.ours else ()))
+    names = given.columns
+    found = layout.match(names) if names else {}
     if given.is_empty():
         rows = pl.DataFrame(schema={name: _TYPES[name] for name in order})
-        return Input(given, rows, "edge" in constants)
-    names = given.columns
-    found = layout.match(names)
+        return Input(given, rows, "edge" in constants, blank=not names)
     if "edge" not in found and "edge" not in constants:
         raise InputError(
             "say whether the values name entities: pass edge=True or edge=False, "
@@ -98,7 +103,7 @@ def type_rows(
     if options.get("decimal_comma"):
         number = columns["value"].str.replace(r"^([+-]?[0-9]+),([0-9]+)$", "${1}.${2}")
         columns["value"] = pl.when(columns["edge"]).then(columns["value"]).otherwise(number)
-    faults += _rounded_keys(given, found, columns["edge"])
+    faults += _rounded_keys(table, found, columns["edge"])
     if faults:
         columns["fault"] = pl.coalesce(faults)
     if "hold" in columns:
@@ -219,14 +224,17 @@ def _unread(cells: pl.Series, read: pl.Series, reason: str) -> list[pl.Expr]:
     return [pl.when(read.is_null() & ~is_empty(cells)).then(pl.lit(reason))]
 
 
-def _rounded_keys(given: pl.DataFrame, found: Mapping[str, str], edge: pl.Expr) -> list[pl.Expr]:
+def _rounded_keys(table: Table, found: Mapping[str, str], edge: pl.Expr) -> list[pl.Expr]:
     """A long integer that has been a float has lost digits, and would name the wrong entity."""
     faults: list[pl.Expr] = []
-    dtypes = dict(zip(given.columns, given.dtypes, strict=True))
-    for name in ("entity", "value"):
-        if name in found and dtypes[found[name]].is_float():
-            exact = EXACT_FLOATS if dtypes[found[name]] == pl.Float64 else 2**24
-            rounded = pl.lit(given[found[name]].fill_nan(None).abs() >= exact)
+    for name, is_key in (("entity", pl.lit(True)), ("value", edge)):
+        if name not in found:
+            continue
+        cells, rounded = table.cells.get_column(found[name]), table.rounded.get(found[name])
+        if cells.dtype.is_float():
+            exact = EXACT_FLOATS if cells.dtype == pl.Float64 else 2**24
+            rounded = cells.fill_nan(None).abs() >= exact
+        if rounded is not None:
             reason = pl.lit(f"{name} is a float too large to be an exact key")
-            faults.append(pl.when(rounded & edge if name == "value" else rounded).then(reason))
+            faults.append(pl.when(pl.lit(rounded) & is_key).then(reason))
     return faults

@@ -9,7 +9,7 @@ from tagkit.index.index import Index
 from tagkit.interrupts import interrupted_once
 from tagkit.model import resolution
 from tagkit.model.address import millionths
-from tagkit.model.admission import EVIDENCE_BYTES, addressed, whole_seconds
+from tagkit.model.admission import EVIDENCE_BYTES, addressed, tidy, whole_seconds
 from tagkit.model.columns import PAIR, STATEMENT
 from tagkit.model.declarations import cardinality_spans, known_at
 from tagkit.readers import Input, read
@@ -37,8 +37,10 @@ def sync(
         raise InputError(f"source must name whose account this is; got {source!r}")
     if ended is not None and missing != "end":
         raise InputError("ended= dates what missing='end' ends; pass both or neither")
-    if data.given.width == 0:
-        raise InputError("the data is blank; to say that a source lists nothing, keep its columns")
+    if data.blank:
+        raise InputError(
+            "the data is blank, or one of its files is; to list nothing, keep the columns"
+        )
     if strangers := data.rows.filter(pl.col("source") != source)["source"].head(1).to_list():
         raise InputError(
             f"sync takes the account of {source!r}, but the data names the source {strangers[0]!r}:"
@@ -49,13 +51,14 @@ def sync(
         ends = pl.select(
             source=pl.lit(source), end=pl.lit(change.wrote if ended is None else ended)
         )
-        removed = _Accounts(writer, change, ends).settle(batch, missing)
+        removed = _Accounts(writer, change, ends).settle(batch, missing, data.rows)
     return batch.report(change.wrote, removed)
 
 
 def ingest(writer: Writer, pages: Pages, *, strict: bool) -> Report:
     """Sync each page as a source of its own. A field keeps the date on which it first appeared."""
-    batch = writer.admit(read(pages.rows), strict=strict, retractions=False)
+    data = read(pages.rows)
+    batch = writer.admit(data, strict=strict, retractions=False)
     with writing(writer.store) as change, interrupted_once():
         accounts = _Accounts(writer, change, pages.pages.select("source", end=at))
         field = ("source", *PAIR, "value", "edge")
@@ -65,7 +68,7 @@ def ingest(writer: Writer, pages: Pages, *, strict: bool) -> Report:
             dated.with_columns(at=pl.coalesce("since", at)).with_columns(seen=at)
         )
         batch.keep_only(pl.struct(_CLAIM).is_first_distinct())
-        removed = accounts.settle(batch, "end")
+        removed = accounts.settle(batch, "end", data.rows)
     return batch.report(change.wrote, removed)
 
 
@@ -79,8 +82,11 @@ class _Accounts:
         log = writer.store.scan(change.manifest.segments)
         self.said = _latest(log.filter(self._is_theirs).collect(), *_CLAIM)
 
-    def settle(self, batch: Batch, missing: Missing) -> int:
-        """Append what has changed, and count the statements that were withdrawn or ended."""
+    def settle(self, batch: Batch, missing: Missing, offered: pl.DataFrame) -> int:
+        """Append what has changed, and count the statements that were withdrawn or ended.
+
+        `offered` are the batch's rows before admission.
+        """
         writer, change = self._writer, self._change
         batch.keep_only(pl.col("id").is_first_distinct())
         listed = batch.rows
@@ -97,6 +103,10 @@ class _Accounts:
         batch.keep_only(pl.col("row").is_in(differing["row"].implode()))
         batch.rows = _as_new_versions(batch.rows, stored, change.wrote)
         writer.check_schema(batch, change)
+        if batch.refusals.height:
+            # A field that was refused was not deleted, so what it said before stands.
+            refused = tidy(offered[batch.refusals["row"]])
+            unlisted = unlisted.join(refused, ("source", *PAIR), "anti")
         dropped = self._dropped(
             unlisted.clear() if missing == "keep" else unlisted, swapped, stored, missing
         )
