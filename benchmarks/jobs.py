@@ -40,6 +40,11 @@ def _added(bench: Bench, name: str) -> tagkit.Graph:
     return _indexed(graph)
 
 
+def _opened(bench: Bench) -> tagkit.View:
+    """A view of a newly opened graph, which has yet to index its words."""
+    return tagkit.Graph(bench.place / "g.tag").at(*bench.point)
+
+
 def _questions(bench: Bench) -> pl.DataFrame:
     operators = pl.Series(["at", "when", "first", "last", "before", "after", "during"])
     op = pl.lit(operators).gather(pl.int_range(pl.len()) % len(operators))
@@ -109,9 +114,9 @@ READS: dict[str, Job] = {
     "`centrality`, PageRank": lambda b: b.view().centrality("pagerank"),
     "`communities`": lambda b: b.view().communities().members,
     "`track_communities`, 2 points": lambda b: b.graph.track_communities([2000, 2001]),
-    "`search`, the first": lambda b: tagkit.Graph(b.place / "g.tag").at(*b.point).search(b.key()),
+    "`search`, the first": lambda b: _opened(b).search(b.key()),
     "`themes`": lambda b: b.view().themes(rebuild=True),
-    "`answer`": lambda b: b.view().answer(f"What is known of {b.key()}?"),
+    "`answer`, the first": lambda b: _opened(b).answer(f"What is known of {b.key()}?"),
     "`check`": lambda b: b.graph.check(),
 }
 WRITES: dict[str, Job] = {
@@ -139,6 +144,14 @@ def _timed(job: Job, bench: Bench) -> float:
     return seconds
 
 
+def _read_into_cache(folder: Path) -> None:
+    """An earlier job may have pushed a graph's files out of the system's cache."""
+    for path in filter(Path.is_file, folder.rglob("*")):
+        with path.open("rb") as file:
+            while file.read(2**20):
+                pass
+
+
 def store(place: Path) -> None:
     _indexed(tagkit.Graph.replay(place / "history.parquet", place / "g.tag"))
 
@@ -150,6 +163,7 @@ def measure(name: str, place: Path, with_peer: bool) -> Measure:
     if name not in WRITES:
         job(warm_up)
     if name not in LOADS:
+        _read_into_cache(place / "g.tag")
         _indexed(bench.graph)
     times, peak = [_timed(job, bench)], peak_bytes()
     most = _MOST_WRITES if name in WRITES else _MOST_READS
