@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from tagkit.errors import InputError, MissingFileError
-from tagkit.paths import expanded
+from tagkit.paths import expanded, resolved
 
 PathName: TypeAlias = str | os.PathLike[str]
 
@@ -25,7 +25,7 @@ def expand(paths: PathName | Iterable[PathName]) -> list[Path]:
         if not names or given == "":
             raise MissingFileError(f"no file is named or matched by {os.fspath(given)!r}")
         for match in map(Path, sorted(names)):
-            found.setdefault(match.resolve(), match)
+            found.setdefault(resolved(match), match)
     return list(found.values())
 
 
