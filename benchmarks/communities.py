@@ -19,9 +19,9 @@ import polars as pl
 
 import tagkit
 from benchmarks.harness import Ratio, best
-from tagkit.communities import Communities, Recipe
-from tagkit.communities.ties import Ties, ties_of
-from tagkit.index.directory import Array
+from tagkit._communities import Communities, Recipe
+from tagkit._communities.ties import Ties, ties_of
+from tagkit._engine import Array
 
 RECIPE = Recipe()
 MAX_SIZE = RECIPE.max_size or 0

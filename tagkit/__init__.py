@@ -3,11 +3,25 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from tagkit.communities import Communities, Recipe, Tracking
+from tagkit._communities import Communities, Recipe, Tracking
+from tagkit._narrate.answer import Answer
+from tagkit._narrate.endpoint import Endpoint
+from tagkit._narrate.errors import ModelError, UncitedError
+from tagkit._narrate.models import Model
+from tagkit._narrate.themes import Themes
+from tagkit._network.expand import Expansion
+from tagkit._network.limits import Budget, Decay
+from tagkit._network.paths import Path
+from tagkit._query.resolve import Resolution
+from tagkit._query.vocabulary import Vocabulary
+from tagkit._readers.markdown import extract
+from tagkit._writing.audit import Receipt
+from tagkit._writing.report import Report
 from tagkit.errors import (
     DamageError,
     HoldError,
     InputError,
+    MissingExtraError,
     MissingFileError,
     NotFoundError,
     OverwriteError,
@@ -17,20 +31,7 @@ from tagkit.errors import (
     TagkitWarning,
 )
 from tagkit.graph import Graph
-from tagkit.narrate.answer import Answer
-from tagkit.narrate.endpoint import Endpoint
-from tagkit.narrate.errors import MissingExtraError, ModelError, UncitedError
-from tagkit.narrate.models import Model
-from tagkit.narrate.themes import Themes
-from tagkit.network.expand import Expansion
-from tagkit.network.limits import Budget, Decay
-from tagkit.network.paths import Path
-from tagkit.query.resolve import Resolution
-from tagkit.query.vocabulary import Vocabulary
-from tagkit.readers.markdown import extract
 from tagkit.view import View
-from tagkit.writing.audit import Receipt
-from tagkit.writing.report import Report
 
 __all__ = [
     "Answer",

@@ -4,6 +4,7 @@ import math
 import sys
 import warnings
 from collections.abc import Collection, Sequence
+from importlib.util import find_spec
 from numbers import Integral, Real
 from pathlib import Path
 from typing import cast
@@ -51,6 +52,10 @@ class HoldError(TagkitError, PermissionError):
     """An erasure would remove rows that are on hold."""
 
 
+class MissingExtraError(TagkitError, ImportError):
+    """An optional dependency is not installed."""
+
+
 class TagkitWarning(UserWarning):
     """The call worked, but probably not as its caller meant."""
 
@@ -62,6 +67,14 @@ def warn(message: str) -> None:
     while frame.f_back and frame.f_code.co_filename.startswith(package):
         frame, level = frame.f_back, level + 1
     warnings.warn(message, TagkitWarning, stacklevel=level)
+
+
+def require_extra(extra: str, module: str, purpose: str) -> None:
+    """Raise an error that says what to install, unless an extra's module is there."""
+    if find_spec(module) is None:
+        raise MissingExtraError(
+            f'{purpose} needs the {extra} extra: run pip install ".[{extra}]" in a checkout'
+        )
 
 
 def require_choice(name: str, given: object, allowed: Collection[object]) -> None:

@@ -7,17 +7,23 @@ import warnings
 from argparse import ArgumentParser
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from importlib.util import find_spec
 from math import ceil
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from tagkit.errors import InputError, MissingFileError, OverwriteError, TagkitError, require_count
-from tagkit.index.index import Index, read_declarations
-from tagkit.model.columns import ASSERTION, BOUNDS, INSTANT
-from tagkit.model.declarations import DECLARATIONS, PREFIX
-from tagkit.storage.store import PathLike
+from tagkit._engine.index import Index, read_declarations
+from tagkit._model.columns import ASSERTION, BOUNDS, INSTANT
+from tagkit._model.declarations import DECLARATIONS, PREFIX
+from tagkit._storage.store import PathLike
+from tagkit.errors import (
+    InputError,
+    MissingFileError,
+    OverwriteError,
+    TagkitError,
+    require_count,
+    require_extra,
+)
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -161,8 +167,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser.add_argument("--rows-per-task", type=int, default=ROWS_PER_TASK, metavar="N")
     options = vars(parser.parse_args(arguments))
     try:
-        if find_spec("pyspark") is None:
-            raise TagkitError('Spark needs an extra: run pip install ".[spark]" in a checkout')
+        require_extra("spark", "pyspark", "Spark")
         from pyspark.sql import SparkSession
 
         with SparkSession.builder.appName("tagkit timeline").getOrCreate() as spark:

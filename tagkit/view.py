@@ -6,43 +6,31 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from tagkit.communities import Algorithm, Communities, Recipe, communities
-from tagkit.display import Card, Displayed
+from tagkit._display import Card, Displayed
+from tagkit._engine.search import Direction
+from tagkit._fronts.names import ViewSearch
+from tagkit._fronts.themes import ViewThemes
+from tagkit._model.instants import spell
+from tagkit._network import expand, paths
+from tagkit._network.centrality import Centrality, centrality
+from tagkit._network.expand import Expansion
+from tagkit._network.limits import Budget, Decay, WalkDirection
+from tagkit._network.walker import Walker
+from tagkit._query import export, facts
+from tagkit._query.conflicts import conflicts_with
+from tagkit._query.diff import diff
+from tagkit._query.facts import Relations
+from tagkit._query.point import made
+from tagkit._query.resolve import Resolution, Resolver
+from tagkit._storage.store import PathLike
 from tagkit.errors import InputError
-from tagkit.index.search import Direction
-from tagkit.model.instants import spell
-from tagkit.narrate import refresh
-from tagkit.narrate.answer import Answer, answer
-from tagkit.narrate.models import ModelLike
-from tagkit.narrate.reading import Allowance
-from tagkit.narrate.themes import Themes
-from tagkit.network import expand, paths
-from tagkit.network.centrality import Centrality, centrality
-from tagkit.network.expand import Expansion
-from tagkit.network.limits import Budget, Decay, WalkDirection
-from tagkit.network.snapshot import Snapshot
-from tagkit.network.walker import Walker
-from tagkit.query import export, facts
-from tagkit.query.conflicts import conflicts_with
-from tagkit.query.diff import diff
-from tagkit.query.facts import Relations
-from tagkit.query.point import Point
-from tagkit.query.resolve import Resolution, Resolver
-from tagkit.query.search import Searcher
-from tagkit.storage.indexer import Indexer
-from tagkit.storage.store import PathLike
 
 if TYPE_CHECKING:
     import igraph
 
 
-class View(Displayed):
+class View(ViewSearch, ViewThemes, Displayed):
     """What a graph holds at one point. `Graph.at` makes one, at no cost."""
-
-    _network: Snapshot | None = None
-
-    def __init__(self, indexer: Indexer, point: Point) -> None:
-        self._indexer, self._point = indexer, point
 
     def __reduce__(self) -> tuple[object, ...]:
         return View, (self._indexer, self._point)
@@ -72,7 +60,7 @@ class View(Displayed):
         >>> staff.at(2019).facts("works_at").select("entity", "value").rows()
         [('ann', 'acme'), ('bob', 'acme')]
         """
-        index = self._indexer.index()
+        index = self._indexer.engine().index
         return index.facts(facts.holding(index, self._point, relations))
 
     def conflicts(self) -> pl.DataFrame:
@@ -81,7 +69,7 @@ class View(Displayed):
         >>> staff.at().conflicts().select("entity", "relation", "value").rows()
         [('bob', 'city', 'Bergen')]
         """
-        index = self._indexer.index()
+        index = self._indexer.engine().index
         return conflicts_with(index, facts.holding(index, self._point), self._point)
 
     def resolve(self, entity: str, relation: str, *, direction: Direction = "out") -> Resolution:
@@ -95,7 +83,7 @@ class View(Displayed):
         >>> staff.at(2019).resolve("acme", "works_at", direction="in").values
         ['bob', 'ann']
         """
-        return self._indexer.companion(Resolver).resolve(entity, relation, direction, self._point)
+        return made(self._indexer, Resolver).resolve(entity, relation, direction, self._point)
 
     def diff(self, other: "View") -> pl.DataFrame:
         """The values that differ between this point (`was`) and another (`now`).
@@ -111,28 +99,13 @@ class View(Displayed):
             raise InputError(f"diff takes another view, such as graph.at(...); got {other!r}")
         if not other._indexer.store.is_same_as(self._indexer.store):
             raise InputError("diff compares two views of one graph, and these are of two")
-        return diff(self._indexer.index(), self._point, other._point)
-
-    def search(self, text: str, *, limit: int | None = None) -> pl.DataFrame:
-        """`score`, `holds` and each row, knowable and begun, that has any of the words; best first.
-
-        Ranks by BM25 over keys, values and evidence, whatever their case and accents. A row also
-        matches through the `label` of an entity that it names.
-
-        Args:
-            text: Plain text. Nothing in it is query syntax.
-            limit: Only this many rows.
-
-        >>> staff.at(2022).search("Ann's ACME").select("entity", "value", "holds").row(0)
-        ('ann', 'acme', False)
-        """
-        return self._indexer.companion(Searcher).search(self._point, text, limit)
+        return diff(self._indexer.engine().index, self._point, other._point)
 
     def export(
         self, path: PathLike, *, partition_by: str | None = None, overwrite: bool = False
     ) -> Path:
         """Write `facts()` to Parquet, with the options of `Graph.export`."""
-        index = self._indexer.index()
+        index = self._indexer.engine().index
         tables = export.slices(self._indexer, facts.holding(index, self._point), index.facts)
         return export.export(self._indexer, tables, path, partition_by, overwrite=overwrite)
 
@@ -157,7 +130,7 @@ class View(Displayed):
         >>> staff.at(2019).neighbors("ann", 2, direction="both").rows()
         [('ann', 0), ('acme', 1), ('bob', 2)]
         """
-        walker = self._indexer.companion(Walker)
+        walker = made(self._indexer, Walker)
         return paths.neighbors(walker, self._point, seeds, hops, direction, relations)
 
     def path(
@@ -173,7 +146,7 @@ class View(Displayed):
         >>> staff.at(2019).path("ann", "bob", direction="both").nodes
         ['ann', 'acme', 'bob']
         """
-        walker = self._indexer.companion(Walker)
+        walker = made(self._indexer, Walker)
         return paths.path(walker, self._point, source, target, direction, relations)
 
     def expand(
@@ -198,7 +171,7 @@ class View(Displayed):
         >>> staff.at(2019).expand("ann", 1).nodes.select("entity", "depth", "score").rows()
         [('ann', 0, 1.0), ('acme', 1, 0.7)]
         """
-        walker = self._indexer.companion(Walker)
+        walker = made(self._indexer, Walker)
         return expand.expand(walker, self._point, roots, depth, direction, relations, budget, decay)
 
     def expand_many(
@@ -216,7 +189,7 @@ class View(Displayed):
         >>> staff.at(2022).expand_many(["ann", "bob"], 1).filter(depth=1)["entity"].to_list()
         ['globex', 'acme']
         """
-        walker, point = self._indexer.companion(Walker), self._point
+        walker, point = made(self._indexer, Walker), self._point
         return expand.expand_many(walker, point, roots, depth, direction, relations, budget, decay)
 
     def to_igraph(self) -> "igraph.Graph":
@@ -244,93 +217,3 @@ class View(Displayed):
         ('acme', 2)
         """
         return centrality(self._snapshot(), kind, direction)
-
-    # Broad questions
-
-    def communities(
-        self,
-        *,
-        algorithm: Algorithm = "leiden",
-        seed: int = 7,
-        resolution: float = 1.0,
-        max_size: int | None = 32,
-        max_depth: int = 8,
-        min_size: int = 3,
-    ) -> Communities:
-        """Cut the visible entities into connected, densely linked groups.
-
-        Args:
-            algorithm: `"leiden"` or `"louvain"`.
-            seed: The only source of randomness.
-            resolution: Higher values give more and smaller groups.
-            max_size: A larger group is partitioned again. None is one pass.
-            max_depth: How many times over that may happen.
-            min_size: The members of a smaller group are left unassigned.
-
-        >>> staff.at(2019).communities().members.rows()
-        [('acme', 0), ('ann', 0), ('bob', 0)]
-        """
-        recipe = Recipe(algorithm, seed, resolution, max_size, max_depth, min_size)
-        return communities(self._snapshot(), recipe)
-
-    def themes(
-        self,
-        model: ModelLike | None = None,
-        *,
-        embedder: ModelLike | None = None,
-        recipe: Recipe | None = None,
-        rebuild: bool = False,
-        min_new_rows: int = 50,
-        max_failure_ratio: float = 0.25,
-        concurrency: int = 4,
-    ) -> Themes:
-        """A label, a summary and cited assertions for each community, stored for the next call.
-
-        Args:
-            model: An `Endpoint`, or a callable from a prompt to a reply. None quotes the facts.
-            embedder: An `Endpoint`, or a callable from texts to vectors, for `Themes.search`.
-            recipe: The options of `communities`, if not its defaults.
-            rebuild: Start cold, and keep nothing of the stored generation.
-            min_new_rows: Refresh the stored generation once this many rows are new.
-            max_failure_ratio: If the calls for a larger share of the themes fail, raise and leave
-                the stored generation.
-            concurrency: Calls in flight at once.
-
-        >>> staff.at(2019).themes().table.select("label", "method").rows()
-        [('acme, ann, bob', 'extractive')]
-        """
-        policy = refresh.Policy(rebuild, min_new_rows, max_failure_ratio, concurrency)
-        return refresh.themes(self._indexer.store, self._snapshot, model, embedder, recipe, policy)
-
-    def answer(
-        self,
-        question: str,
-        model: ModelLike | None = None,
-        *,
-        batch_size: int = 40,
-        max_batches: int = 8,
-        max_community_facts: int = 64,
-        concurrency: int = 4,
-    ) -> Answer:
-        """Answer from the facts that hold, citing them. Communities that match are read first.
-
-        Args:
-            question: Plain text.
-            model, concurrency: As for `themes`.
-            batch_size: Facts, or findings, in one prompt.
-            max_batches: Batches of facts to read. The result counts what was left.
-            max_community_facts: Facts to read of one community.
-
-        >>> print(staff.at(2022).answer("Who is at Globex?"))
-        The best 1 of 1 facts that match the question, quoted without a model:
-        - ann works at globex.
-        """
-        allowance = Allowance(batch_size, max_batches, max_community_facts)
-        return answer(self._snapshot(), question, model, allowance, concurrency)
-
-    def _snapshot(self) -> Snapshot:
-        """The network at this point, built once for each state of the graph."""
-        index = self._indexer.index()
-        if self._network is None or self._network.index is not index:
-            self._network = Snapshot(index, self._point)
-        return self._network

@@ -15,14 +15,15 @@ from pathlib import Path
 import polars as pl
 
 import tagkit
-from tagkit.storage import indexer
+from tagkit._engine import engine
+from tagkit._storage import indexer
 
 BATCH = 40
 
 
 def write_forever(folder, first):
     """Add batches, erase some, and read, reporting each step before and after it."""
-    indexer.SHELVED_ROWS = indexer.PATCH_ROWS = 100
+    indexer.SHELVED_ROWS = engine.PATCH_ROWS = 100
     graph = tagkit.Graph(folder)
     for number in range(first, first + 10_000):
         rows = {"value": [f"v{n}" for n in range(BATCH)]}

@@ -7,7 +7,7 @@ import polars as pl
 from hypothesis import strategies as st
 
 import tagkit
-from tagkit.storage.transaction import writing
+from tagkit._storage.transaction import writing
 from tests import reference
 from tests.reference import Row
 
@@ -95,7 +95,7 @@ def patched(rows):
     graph.timeline()
     with writing(graph._store) as change:
         change.append(replayed([row for row in rows if row.wrote == last]).assertions())
-    assert len(graph._indexer.index().layers) == 2
+    assert len(graph._indexer.engine().index.layers) == 2
     return graph
 
 

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from tagkit.query.records import spelled
+from tagkit._query.records import spelled
 
 # Polars cannot spell a year much beyond this, and SQL's 'infinity' lies further out.
 _MOST_DAYS = 90_000_000

@@ -8,15 +8,15 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from tagkit import Graph, Report
+from tagkit._model.instants import micros, spell
+from tagkit._paths import resolved
+from tagkit._readers import ReadOptions
+from tagkit._storage.files import sync_to_disk
+from tagkit._storage.store import explained
 from tagkit.cli.exits import Exit, UsageError
 from tagkit.cli.output import Output
 from tagkit.cli.reads import stated
 from tagkit.errors import MissingFileError
-from tagkit.model.instants import micros, spell
-from tagkit.paths import resolved
-from tagkit.readers import ReadOptions
-from tagkit.storage.files import sync_to_disk
-from tagkit.storage.store import explained
 
 _READING = ("source", "edge", "columns", *ReadOptions.__annotations__)
 _OPTIONS = {

@@ -12,13 +12,13 @@ from typing import Any
 from polars.exceptions import PolarsError
 
 from tagkit import Graph
+from tagkit._paths import expanded
+from tagkit._storage.files import sync_to_disk, write_durably
+from tagkit._storage.store import explained
 from tagkit.cli.exits import Exit
 from tagkit.cli.output import Output
 from tagkit.cli.reads import existing
 from tagkit.errors import InputError
-from tagkit.paths import expanded
-from tagkit.storage.files import sync_to_disk, write_durably
-from tagkit.storage.store import explained
 
 _STOP_SIGNALS = [
     getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)

@@ -8,10 +8,10 @@ from typing import Any
 
 import polars as pl
 
+from tagkit._paths import expanded
 from tagkit.errors import InputError, MissingFileError, StorageError
 from tagkit.evaluation.dataset import FACTS, QUESTIONS, TYPES, Dataset, as_text
 from tagkit.evaluation.unpickle import load_plain
-from tagkit.paths import expanded
 
 Place = Path | zipfile.Path
 

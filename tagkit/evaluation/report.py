@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from tagkit.display import Card, Displayed, Table
+from tagkit._display import Card, Displayed, Table
 
 
 @dataclass(frozen=True, repr=False, eq=False)

@@ -5,6 +5,7 @@ from os import PathLike
 from pathlib import Path
 from time import perf_counter
 
+from tagkit._paths import expanded
 from tagkit.errors import InputError, StorageError, require_choice
 from tagkit.evaluation.answering import answer_sets
 from tagkit.evaluation.dataset import Dataset
@@ -14,7 +15,6 @@ from tagkit.evaluation.planning import plan
 from tagkit.evaluation.release import read_release
 from tagkit.evaluation.report import Evaluation, write_files
 from tagkit.evaluation.scoring import predict, score
-from tagkit.paths import expanded
 
 
 def evaluate(

@@ -7,10 +7,10 @@ import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
-from tagkit.communities import Communities
+from tagkit._communities import Communities
+from tagkit._engine import Array
+from tagkit._network.snapshot import ends_of, graph_of
 from tagkit.errors import InputError, require_count
-from tagkit.index.directory import Array
-from tagkit.network.snapshot import ends_of, graph_of
 from tagkit.plot.canvas import WIDTH, Chart, color, part, require_kind, short
 from tagkit.plot.names import Names
 from tagkit.view import View

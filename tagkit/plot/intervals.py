@@ -5,14 +5,16 @@ import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 
+from tagkit._engine.search import DIRECTIONS, Direction
+from tagkit._model.columns import BOUNDS, OPEN
+from tagkit._model.declarations import LABEL
+from tagkit._model.instants import Instant
+from tagkit._model.iso import DAY
+from tagkit._model.keys import fold_key
+from tagkit._query.facts import of_relations
+from tagkit._query.point import Point, instant_or_now
 from tagkit.errors import require_choice, require_count
 from tagkit.graph import Graph
-from tagkit.index.search import DIRECTIONS, Direction
-from tagkit.model.columns import BOUNDS, OPEN
-from tagkit.model.declarations import LABEL
-from tagkit.model.instants import Instant
-from tagkit.model.iso import DAY
-from tagkit.model.keys import fold_key
 from tagkit.plot.canvas import (
     COLORS,
     FAINT,
@@ -27,8 +29,6 @@ from tagkit.plot.canvas import (
 )
 from tagkit.plot.names import Names, distinct
 from tagkit.plot.time_axis import moment, time_axis
-from tagkit.query.facts import of_relations
-from tagkit.query.point import Point, instant_or_now
 
 _MOST_BARS = 5_000
 _FAR_END = {"out": "value", "in": "entity"}

@@ -4,8 +4,8 @@ import polars as pl
 import polars.selectors as cs
 from matplotlib.ticker import MaxNLocator
 
+from tagkit._model.iso import DAY
 from tagkit.errors import InputError, require_choice
-from tagkit.model.iso import DAY
 from tagkit.plot.canvas import COLORS, FAINT, Chart, legend, part, require_kind, short
 from tagkit.plot.names import Names
 from tagkit.plot.time_axis import time_axis

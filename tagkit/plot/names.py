@@ -6,14 +6,14 @@ from typing import NamedTuple, Self
 
 import polars as pl
 
-from tagkit.index.index import Index
-from tagkit.model.declarations import PREFIX
-from tagkit.network.expand import Expansion
-from tagkit.network.paths import Path
+from tagkit._engine.index import Index
+from tagkit._model.declarations import PREFIX
+from tagkit._network.expand import Expansion
+from tagkit._network.paths import Path
+from tagkit._query.facts import labels
+from tagkit._query.point import Point
 from tagkit.plot.canvas import short
 from tagkit.plot.time_axis import moment
-from tagkit.query.facts import labels
-from tagkit.query.point import Point
 from tagkit.view import View
 
 
@@ -25,7 +25,9 @@ class Names(NamedTuple):
 
     @classmethod
     def of(cls, read: View | Expansion | Path) -> Self:
-        return cls(read._indexer.index() if isinstance(read, View) else read._index, read._point)
+        return cls(
+            read._indexer.engine().index if isinstance(read, View) else read._index, read._point
+        )
 
     def at(self, as_of: int) -> Self:
         return self._replace(point=self.point._replace(as_of=as_of))

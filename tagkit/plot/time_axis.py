@@ -7,9 +7,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import Formatter, Locator, MaxNLocator
 
-from tagkit.model.columns import SECOND
-from tagkit.model.instants import spell
-from tagkit.model.iso import DAY
+from tagkit._model.columns import SECOND
+from tagkit._model.instants import spell
+from tagkit._model.iso import DAY
 
 _TICKS = 7
 _YEAR = 365.2425

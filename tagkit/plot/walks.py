@@ -6,9 +6,9 @@ import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.text import Text
 
+from tagkit._network.expand import DEEPEST, Expansion
+from tagkit._network.paths import Path
 from tagkit.errors import require_count
-from tagkit.network.expand import DEEPEST, Expansion
-from tagkit.network.paths import Path
 from tagkit.plot.canvas import BLUE, COLORS, GREY, LINE, Chart, legend, part, require_kind, short
 from tagkit.plot.names import Names
 

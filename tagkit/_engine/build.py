@@ -1,0 +1,114 @@
+"""Builds a layer: codes the rows, ranks them, and resolves them.
+
+Tables are handed to `keep` as soon as they are made, and text is read a column at a time, so a
+layer that is kept on disk is never in memory as a whole.
+"""
+
+from collections.abc import Callable
+from functools import partial
+from operator import call
+
+import polars as pl
+
+from tagkit._engine import orders
+from tagkit._engine.directory import pair_key
+from tagkit._engine.layer import Layer, Parts
+from tagkit._engine.lexicon import Lexicon, distinct, lexicon_parts
+from tagkit._model import frames, resolution
+from tagkit._model.address import fingerprint, millionths
+from tagkit._model.columns import OPEN, PAIR
+
+Columns = Callable[[str], pl.Series]
+Keep = Callable[[str, pl.DataFrame], pl.DataFrame]
+
+_CARRIED = ("id", "seen", "source", "evidence", "confidence", "by", "wrote", "seq", "hold")
+_ROWS_RESOLVED_AT_ONCE = 500_000
+# Many steps use one core, so two run at a time, as long as that takes little memory.
+_ROWS_BUILT_IN_THREADS = range(frames.MANY_ROWS, 15_000_000)
+
+entity, relation, value = pl.col("entity"), pl.col("relation"), pl.col("value")
+
+
+def in_memory(name: str, table: pl.DataFrame) -> pl.DataFrame:
+    return table
+
+
+class Builder:
+    """Makes the tables of one layer from the columns of its assertions."""
+
+    def __init__(self, columns: Columns, keep: Keep = in_memory) -> None:
+        self._columns, self._keeper = columns, keep
+        self._parts: Parts = {}
+        self._edge = columns("edge")
+        self._threads = 2 if len(self._edge) in _ROWS_BUILT_IN_THREADS else 1
+
+    def lexicons(self) -> list[Lexicon]:
+        """Number the terms, which are entities and values, and then the relations."""
+        columns = {"terms": ("entity", "value"), "relations": ("relation",)}
+        makers = (partial(self._lexicon, *named) for named in columns.items())
+        return frames.side_by_side(call, makers, threads=self._threads)
+
+    def _lexicon(self, name: str, columns: tuple[str, ...]) -> Lexicon:
+        texts = distinct(*map(self._columns, columns))
+        for part, table in lexicon_parts(name, texts).items():
+            self.keep(part, table)
+        return Lexicon.of(name, self._parts)
+
+    def layer(self, terms: Lexicon, relations: Lexicon, cardinalities: pl.DataFrame) -> Layer:
+        """Resolve the assertions, whose texts are all in the lexicons."""
+        rows, order = self._ranked_rows(terms, relations)
+        rows = rows.with_columns(retraction=value.eq_missing(terms.code("")))
+        self._run(partial(self._resolve, rows, cardinalities), partial(self._carry, order))
+        layer = Layer(self._parts, terms, relations)
+        # In memory an order is made when it is first read; what is kept must be complete.
+        if self._keeper is not in_memory:
+            self._run(*(partial(self._keep_order, layer, name) for name in orders.NAMES))
+        return layer
+
+    def keep(self, name: str, table: pl.DataFrame) -> pl.DataFrame:
+        self._parts[name] = self._keeper(name, table.rechunk())
+        return self._parts[name]
+
+    def _run(self, *steps: Callable[[], None]) -> None:
+        frames.side_by_side(call, steps, threads=self._threads)
+
+    def _ranked_rows(self, terms: Lexicon, relations: Lexicon) -> tuple[pl.DataFrame, pl.Series]:
+        """The coded rows in rank order, and where each stood in the log."""
+        column = self._columns
+        makers: list[Callable[[], pl.Series]] = [
+            lambda: terms.encode(column("entity")),
+            lambda: terms.encode(column("value")),
+            lambda: relations.encode(column("relation")),
+            lambda: self._edge,
+            lambda: column("at").to_physical(),
+            lambda: column("until").to_physical().fill_null(OPEN),
+            lambda: column("knowable").to_physical(),
+            lambda: column("confidence").to_frame().select(millionths=millionths()).to_series(),
+            lambda: frames.column(column("id").to_frame(), fingerprint()),
+        ]
+        rows = pl.DataFrame(frames.side_by_side(call, makers, threads=self._threads)).rechunk()
+        order = resolution.rank_order(rows, *PAIR)
+        rows = rows[order]
+        self.keep("pairs", rows.select(pair_key(entity, relation)))
+        return self.keep("rows.coded", rows), order
+
+    def _carry(self, order: pl.Series) -> None:
+        """Keep what the rules do not read."""
+        for name in _CARRIED:
+            self.keep(f"rows.{name}", self._columns(name).rechunk()[order].to_frame())
+
+    def _resolve(self, rows: pl.DataFrame, cardinalities: pl.DataFrame) -> None:
+        replaced, rectangles = [], []
+        # The rules' working memory is bounded by taking a slice of whole pairs at a time.
+        for pairs in frames.whole_runs(self._parts["pairs"]["key"], _ROWS_RESOLVED_AT_ONCE):
+            some = rows[pairs]
+            replaced.append(resolution.replaced(some))
+            spans = resolution.rectangles(some.with_columns(replaced[-1]), cardinalities)
+            keys = some.select(*PAIR, "value", "edge")[spans["row"]]
+            rectangles.append(spans.with_columns(*keys, pl.col("row") + pairs.start))
+        self.keep("rows.replaced", pl.concat(replaced).to_frame())
+        self.keep("rectangles", pl.concat(rectangles))
+
+    def _keep_order(self, layer: Layer, name: str) -> None:
+        for part, table in layer.derive(name):
+            self.keep(part, table)

@@ -1,0 +1,79 @@
+"""One immutable piece of an index: some pairs' rows, their rectangles, and orders over them."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+import polars as pl
+
+from tagkit._engine import orders
+from tagkit._engine.boxes import level_starts
+from tagkit._engine.directory import Array, Directory, frozen
+from tagkit._engine.lexicon import Lexicon
+from tagkit._model.columns import BOUNDS
+
+Parts = dict[str, pl.DataFrame]
+
+
+class Rectangles(NamedTuple):
+    valid_from: Array
+    valid_to: Array
+    known_from: Array
+    known_to: Array
+
+
+class Order(NamedTuple):
+    """A layer's rectangles listed by node, as the arrays that kernels read."""
+
+    directory: Directory  # the node and relation of each entry
+    entries: Array  # the rectangle of each entry
+    boxes: Array
+    levels: Array
+    bounds: Rectangles
+    rows: Array  # by rectangle: its row in this layer
+    far: Array  # by rectangle: the code at its other end
+
+
+class Layer:
+    """The named tables that `build` makes, in memory or mapped from disk."""
+
+    def __init__(self, parts: Parts, terms: Lexicon, relations: Lexicon) -> None:
+        self._parts, self.terms, self.relations = parts, terms, relations
+        columns = [part for name, part in parts.items() if name.startswith("rows.")]
+        self.rows = pl.DataFrame([column for part in columns for column in part])
+        self.rectangles = parts["rectangles"]
+        self._orders: dict[str, Order] = {}
+
+    def __getitem__(self, name: str) -> pl.DataFrame:
+        if name not in self._parts:
+            self._parts.update({part: one.rechunk() for part, one in self.derive(name)})
+        return self._parts[name]
+
+    def derive(self, name: str) -> Iterator[tuple[str, pl.DataFrame]]:
+        return orders.tables(name, self.rows, self.rectangles, self.terms, self.relations)
+
+    def directory(self, name: str) -> Directory:
+        return Directory.of(self[name]["key"], self[f"{name}.starts"])
+
+    def order(self, name: str) -> Order:
+        """One of `out`, `in`, `walk_out` and `walk_in`."""
+        if name not in self._orders:
+            entries = self[name]["entry"]
+            self._orders[name] = Order(
+                self.directory(name),
+                frozen(entries),
+                frozen(self[f"{name}.boxes"]["side"]),
+                frozen(pl.Series(level_starts(len(entries)))),
+                self.bounds,
+                frozen(self.rectangles["row"]),
+                frozen(self.rectangles["entity" if name.endswith("in") else "value"]),
+            )
+        return self._orders[name]
+
+    @cached_property
+    def bounds(self) -> Rectangles:
+        return bounds_of(self.rectangles)
+
+
+def bounds_of(rectangles: pl.DataFrame) -> Rectangles:
+    return Rectangles(*(frozen(rectangles[name]) for name in BOUNDS))

@@ -1,0 +1,42 @@
+"""Temporal questions."""
+
+import polars as pl
+
+from tagkit import _readers as readers
+from tagkit._fronts.base import GraphBase
+from tagkit._model.instants import Instant
+from tagkit._query import ask
+from tagkit._query.periods import Granularity
+from tagkit._query.point import known_instant, settle_all
+
+
+class Questions(GraphBase):
+    """The questions that a `Graph` answers."""
+
+    def ask(
+        self,
+        questions: object,
+        *,
+        granularity: Granularity = "year",
+        as_known: Instant | None = None,
+    ) -> pl.DataFrame:
+        """Answer temporal questions: at, when, first, last, before, after and during.
+
+        Args:
+            questions: A frame or dicts with `op`, `entity` and `relation`, and as needed
+                `direction`, `value`, `exclude`, `time`, `anchor_entity`, `anchor_relation`,
+                `anchor_value` and `as_known`.
+            granularity: The periods that time is counted in: year, day or second.
+            as_known: For the questions that have none of their own.
+
+        Returns:
+            `row, answer, start, end, period, id`: a row for each interval that answers a
+            question, or one of nulls.
+
+        >>> staff.ask({"op": "first", "entity": "ann", "relation": "works_at"})["answer"].item()
+        'acme'
+        """
+        parsed = ask.parse(readers.as_frame(questions), known_instant(self._store, as_known))
+        if as_known is None or parsed["known"].n_unique() > 1:
+            settle_all(self._store, parsed["known"])
+        return ask.ask(self._indexer.engine().index, parsed, granularity)

@@ -1,0 +1,174 @@
+"""Every spelling of an instant, as Unix microseconds or as a column in UTC."""
+
+from datetime import UTC, date, datetime, timedelta
+from functools import cache, lru_cache
+from typing import TypeAlias
+
+import numpy as np
+import polars as pl
+
+from tagkit._model.columns import INSTANT, OPEN, SECOND
+from tagkit._model.iso import DAY, month_start, read_iso
+from tagkit.errors import InputError
+
+Instant: TypeAlias = datetime | date | str | int
+
+LAST_YEAR = 9999
+
+_EPOCH = datetime(1970, 1, 1)
+_EPOCH_UTC = _EPOCH.replace(tzinfo=UTC)
+_EPOCH_DAY = _EPOCH.toordinal()
+_MICROSECOND = timedelta(microseconds=1)
+_LAST_DAY = (date.max.toordinal() - _EPOCH_DAY) * DAY
+_FEW = 16
+_SPELLINGS = "use a datetime, a date, a year, or ISO 8601 text such as '2020-03' or '2020-03-04'"
+
+
+def micros(value: Instant, name: str = "instant") -> int:
+    """The first instant of `value` in Unix microseconds. A naive datetime is in UTC.
+
+    Args:
+        value: A datetime, a date, ISO 8601 text at any precision, or a year.
+        name: What to call the value in an error.
+
+    >>> micros("1970-01-01T00:00:01.5Z")
+    1500000
+    """
+    # Python also takes week dates and any character for the T, hence the look at the shape.
+    if type(value) is str and value[7:11:3] in {"-", "-T", "- "}:
+        try:  # noqa: SIM105 - suppress() would double the cost of a call
+            value = datetime.fromisoformat(value)
+        except ValueError:
+            pass
+    if type(value) is datetime:
+        return (value - (_EPOCH if value.tzinfo is None else _EPOCH_UTC)) // _MICROSECOND
+    found = _rare_micros(value)
+    if found is None or found == OPEN:
+        raise _unreadable(name, value)
+    return found
+
+
+def instants(column: pl.Series, name: str) -> pl.Series:
+    """A column of instants in any spelling as `Datetime("us", "UTC")`. Empty cells are null.
+
+    Args:
+        column: Dates, datetimes, years or ISO 8601 text.
+        name: What to call the column in an error.
+
+    >>> instants(pl.Series([1998, None]), "at").dt.year().to_list()
+    [1998, None]
+    """
+    found = bounds(column)
+    if found.null_count() > column.null_count():
+        for value in column.filter(found.is_null()).drop_nulls().unique(maintain_order=True):
+            if value == value and str(value).strip():  # NaN and blank text are empty cells
+                raise _unreadable(name, value)
+    return as_instants(found).alias(column.name)
+
+
+def spell(micros: int) -> str:
+    """Unix microseconds as the shortest ISO 8601 text from a day down. The year 0 is 1 BC.
+
+    >>> spell(0), spell(1_000_000)
+    ('1970-01-01', '1970-01-01T00:00:01Z')
+    """
+    unit = "us" if micros % SECOND else "s" if micros % DAY else "D"
+    text = str(np.datetime64(int(micros), "us").astype(f"datetime64[{unit}]"))
+    year, rest = text.removeprefix("-").split("-", 1)
+    return f"{'-' if text[0] == '-' else ''}{year:0>4}-{rest}{'' if unit == 'D' else 'Z'}"
+
+
+def bounds(column: pl.Series, *, end: bool = False) -> pl.Series:
+    """Each value's first instant, or with `end` the first one after it, in Unix microseconds.
+
+    An unknown date and the end of 9999 are `OPEN`. What is empty or unreadable is null.
+    """
+    dtype = column.dtype
+    if isinstance(dtype, pl.Datetime):
+        found = _datetime_bounds(column, dtype, end)
+    elif isinstance(dtype, pl.Date):
+        found = column.cast(pl.Int64) * DAY
+        found = found + DAY if end else found
+    elif dtype.is_numeric():
+        found = _year_bounds(column, end)
+    elif isinstance(dtype, pl.String | pl.Categorical | pl.Enum):
+        found = _text_bounds(column.cast(pl.String), end)
+    else:
+        return pl.Series(dtype=pl.Int64).clear(len(column))
+    if end and (endless := found > _LAST_DAY).any():
+        return found.set(endless.fill_null(False), OPEN)
+    return found
+
+
+def as_instants(found: pl.Series) -> pl.Series:
+    """The result of `bounds` as instants, where an open end is null."""
+    if found.max() == OPEN:
+        found = found.set(found.eq_missing(OPEN), None)
+    return found.cast(INSTANT)
+
+
+def _unreadable(name: str, value: object) -> InputError:
+    return InputError(f"{name} is not an instant: {value!r}; {_SPELLINGS}")
+
+
+def _rare_micros(value: object) -> int | None:
+    if isinstance(value, str):
+        return _text_micros(value)
+    if isinstance(value, int | np.integer) and not isinstance(value, bool):
+        return _text_micros(str(value)) if abs(int(value)) <= LAST_YEAR else None
+    if isinstance(value, datetime | np.datetime64) and value != value:  # NaT
+        return None
+    if isinstance(value, np.datetime64):
+        return int(value.astype("datetime64[us]").astype(np.int64))
+    if hasattr(value, "to_datetime64"):  # pandas, whose years may be beyond a datetime's
+        return _rare_micros(value.to_datetime64())
+    if isinstance(value, datetime):
+        return micros(datetime.combine(value.date(), value.timetz()))
+    if isinstance(value, date):
+        return (value.toordinal() - _EPOCH_DAY) * DAY
+    return None
+
+
+@lru_cache(maxsize=4096)
+def _text_micros(text: str) -> int | None:
+    found: int | None = read_iso(pl.Series([str(text)]), end=False).item()
+    return found
+
+
+def _text_bounds(text: pl.Series, end: bool) -> pl.Series:
+    if len(text) <= _FEW and not end:
+        # One value at a time is much quicker than setting up the column parser.
+        try:
+            return pl.Series([cell and micros(cell) for cell in text.to_list()], dtype=pl.Int64)
+        except (InputError, TypeError):
+            pass
+    return read_iso(text, end=end)
+
+
+def _datetime_bounds(column: pl.Series, dtype: pl.Datetime, end: bool) -> pl.Series:
+    start = column.to_physical()
+    if dtype.time_unit != "us":
+        start = start // 1000 if dtype.time_unit == "ns" else start * 1000
+    if not end:
+        return start
+    next_second = start // SECOND * SECOND + SECOND
+    if dtype.time_zone is not None:
+        return next_second
+    # pandas and Excel hold a date as its naive midnight.
+    return (start + DAY).zip_with(start % DAY == 0, next_second)
+
+
+def _year_bounds(column: pl.Series, end: bool) -> pl.Series:
+    if column.dtype.is_integer():
+        years = column.cast(pl.Int16, strict=False)
+    else:
+        numbers = column.cast(pl.Float64)
+        years = numbers.cast(pl.Int16, strict=False).set((numbers % 1).ne_missing(0), None)
+    return _year_starts(end).gather(years.cast(pl.UInt16, wrap_numerical=True))
+
+
+@cache
+def _year_starts(end: bool) -> pl.Series:
+    """A table with a place for the bits of every Int16, null where that is no year."""
+    years = np.arange(2**16, dtype=np.uint16).view(np.int16).astype(np.int64)
+    return pl.Series(month_start(years + end)).set(pl.Series(abs(years) > LAST_YEAR), None)

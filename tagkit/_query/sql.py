@@ -1,0 +1,139 @@
+"""DuckDB over a graph's tables, which stream to it from the index a slice at a time."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from typing import Any
+
+import polars as pl
+
+from tagkit._engine.index import Index
+from tagkit._model.columns import FACT
+from tagkit._query.export import slices
+from tagkit._storage.indexer import Indexer
+from tagkit.errors import InputError
+
+Parameters = Sequence[Any] | Mapping[str, Any] | None
+
+# An instant is spelled as elsewhere in tagkit: a year or a month means its first moment.
+# A macro's arguments are pasted in, so where they stand no column may have a name that users write.
+_MACROS = """
+SET TimeZone = 'UTC';
+CREATE MACRO instant(given) AS CASE
+    WHEN given IS NULL OR given::VARCHAR = 'now' THEN make_timestamptz({now})
+    WHEN regexp_full_match(given::VARCHAR, '-?[0-9]{{1,4}}')
+        THEN make_date(given::VARCHAR::INTEGER, 1, 1)::TIMESTAMPTZ
+    WHEN regexp_full_match(given::VARCHAR, '-?[0-9]{{4}}-[0-9]{{2}}')
+        THEN (given::VARCHAR || '-01')::TIMESTAMPTZ
+    ELSE given::VARCHAR::TIMESTAMPTZ END;
+CREATE MACRO facts(as_of := NULL, as_known := NULL) AS TABLE
+    SELECT {columns} FROM (
+        FROM (SELECT COLUMNS('.+') AS ":\\0" FROM temp.timeline)
+        WHERE ":valid_from" <= instant(as_of) AND ":known_from" <= instant(as_known)
+        AND (":valid_to" IS NULL OR instant(as_of) < ":valid_to")
+        AND (":known_to" IS NULL OR instant(as_known) < ":known_to"));
+"""
+_QUOTED = re.compile(r"'[^']*'|\"[^\"]*\"|--.*")
+_BARE_KEYWORD = re.compile(r"(?<!\.)\bat\b(?! +time +zone)|(?<!\.)\bby\b", re.IGNORECASE)
+_CLAUSE = re.compile(r"\b(group|order|partition|union(\s+all)?)\s+by\b", re.IGNORECASE)
+
+
+class _Stream:
+    """A table that can be read any number of times, and is never in memory as a whole."""
+
+    def __init__(self, empty: pl.DataFrame, parts: Callable[[], Iterator[pl.DataFrame]]) -> None:
+        self._empty, self._parts = empty, parts
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        import pyarrow as pa
+
+        def arrow(part: pl.DataFrame) -> Any:
+            return part.to_arrow(compat_level=pl.CompatLevel.newest())
+
+        def batches() -> Iterator[Any]:
+            for part in self._parts():
+                yield from arrow(part).to_batches()
+
+        reader = pa.RecordBatchReader.from_batches(arrow(self._empty).schema, batches())
+        return reader.__arrow_c_stream__(requested_schema)
+
+
+def sql(
+    indexer: Indexer, query: str, parameters: Parameters, frames: Mapping[str, pl.DataFrame]
+) -> pl.DataFrame:
+    """Run a query over `assertions`, `timeline`, `facts(as_of, as_known)` and the given frames."""
+    import duckdb
+
+    if not isinstance(query, str):
+        raise InputError(f"query must be text; got {query!r}")
+    if isinstance(parameters, str) or not isinstance(parameters, Sequence | Mapping | None):
+        raise InputError(f"parameters must be a list or a dict; got {parameters!r}")
+    now, index = indexer.store.now(), indexer.engine().index
+    tables = _tables(indexer, index)
+    if taken := {name.lower() for name in frames} & tables.keys():
+        raise InputError(f"{taken.pop()!r} is one of the graph's own tables: pick another name")
+    # Nothing is downloaded, and a misspelt table is not looked for among Python's variables.
+    settings = {"autoinstall_known_extensions": False, "python_enable_replacements": False}
+    with duckdb.connect(config={**settings}) as database:
+        try:
+            for name, table in {**tables, **frames}.items():
+                database.register(name, table)
+            columns = ", ".join(f'":{name}" AS "{name}"' for name in FACT)
+            database.execute(_MACROS.format(now=now, columns=columns))
+            return _interruptibly(database, lambda: database.sql(query, params=parameters))
+        except duckdb.Error as error:
+            raise InputError(f"{error}{_hint(query, error)}") from None
+        except pl.exceptions.PolarsError as error:
+            raise InputError(f"a frame cannot hold this result, so cast it: {error}") from None
+
+
+def _interruptibly(database: Any, run: Callable[[], Any]) -> pl.DataFrame:
+    """Run a query in a thread. In this one, DuckDB may take Ctrl-C and yet wait for the query."""
+    with ThreadPoolExecutor(1) as pool:
+        running = pool.submit(lambda: _frame(run()))
+        try:
+            # Polars' signal handler resumes a wait that has no time limit.
+            while not wait([running], timeout=0.05).done:
+                pass
+            return running.result()
+        finally:
+            while not running.done():
+                database.interrupt()
+                wait([running], timeout=0.05)
+
+
+def _frame(result: Any) -> pl.DataFrame:
+    """Polars cannot read an interval, so it comes as a duration, at 30 days to the month."""
+    if result is None:  # a statement such as COPY
+        return pl.DataFrame()
+    spans = [place for place, kind in enumerate(result.types) if str(kind) == "INTERVAL"]
+    if not spans:
+        return pl.DataFrame(result.pl())
+    names = ('"{}"'.format(name.replace('"', '""')) for name in result.columns)
+    cells = (
+        f"{'epoch_us' if place in spans else ''}(#{place + 1}) AS {name}"
+        for place, name in enumerate(names)
+    )
+    frame = pl.DataFrame(result.project(", ".join(cells)).pl())
+    return frame.with_columns(pl.nth(spans).cast(pl.Duration("us")))
+
+
+def _tables(indexer: Indexer, index: Index) -> dict[str, object]:
+    none = pl.Series(dtype=pl.UInt32)
+    every_row = pl.col("entity").is_not_null()
+    return {
+        "assertions": _Stream(
+            index.assertions(none),
+            lambda: slices(indexer, index.rows_where(every_row), index.assertions),
+        ),
+        "timeline": _Stream(
+            index.timeline(none), lambda: slices(indexer, index.all_rectangles(), index.timeline)
+        ),
+    }
+
+
+def _hint(query: str, error: Exception) -> str:
+    bare = _BARE_KEYWORD.search(_CLAUSE.sub("", _QUOTED.sub("", query)))
+    if bare and "Parser Error" in str(error):
+        return '\nat and by are SQL keywords: quote these columns, as "at" and "by"'
+    return ""

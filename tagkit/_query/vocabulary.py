@@ -1,0 +1,46 @@
+"""The relations in use and what has been declared of them."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from tagkit._display import Card, Displayed, Table
+from tagkit._engine.index import Index
+from tagkit._model.declarations import DECLARATIONS, known_at
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Vocabulary(Displayed):
+    """A graph's terms as known at an instant.
+
+    Attributes:
+        relations: `relation, assertions, edges, entities`: counts of rows and of subjects.
+        declarations: `relation, cardinality, domain, range`, null where nothing is declared.
+        order: what makes one row stronger than another, most decisive first.
+    """
+
+    relations: pl.DataFrame
+    declarations: pl.DataFrame
+    order: tuple[str, ...] = ("later knowable", "higher confidence", "lower id")
+
+    def _card(self) -> Card:
+        return Card(
+            {"relations": self.relations.height, "declared": self.declarations.height},
+            [Table("relations", self.relations), Table("declarations", self.declarations)],
+        )
+
+    def __repr__(self) -> str:
+        used, declared = self.relations.height, self.declarations.height
+        return f"Vocabulary(relations={used:,}, declared={declared:,})"
+
+
+def vocabulary(index: Index, as_known: int) -> Vocabulary:
+    known = index.rows.select("entity", "relation", "edge")[
+        index.rows_where(pl.col("knowable") <= as_known)
+    ]
+    counts = known.group_by("relation").agg(
+        assertions=pl.len(), edges=pl.sum("edge"), entities=pl.n_unique("entity")
+    )
+    terms = (pl.col("value").filter(kind=kind).first().alias(kind) for kind in DECLARATIONS)
+    declared = index.declarations.filter(known_at(pl.lit(as_known))).group_by("relation").agg(terms)
+    return Vocabulary(index.decode(counts).sort("relation"), declared.sort("relation"))

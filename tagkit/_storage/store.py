@@ -1,0 +1,131 @@
+"""A graph's log: its clock, its latest manifest, and reads of what that names."""
+
+import os
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+import polars as pl
+
+from tagkit._model.columns import ASSERTION, DAWN
+from tagkit._paths import resolved
+from tagkit._storage.folder import Folder
+from tagkit._storage.manifest import Manifest, Segment
+from tagkit._storage.memory import Memory
+from tagkit.errors import DamageError, InputError, StorageError, TagkitError
+
+T = TypeVar("T")
+PathLike = str | os.PathLike[str]
+
+
+def system_clock() -> int:
+    return time.time_ns() // 1000
+
+
+class Store:
+    """Tracks the manifest of a location that other processes may be writing to."""
+
+    def __init__(self, location: Memory) -> None:
+        self.location = location
+        self.writes_seen = -1
+        self._refreshing = threading.Lock()
+        self.refresh(wait=False)
+
+    @classmethod
+    def open(cls, path: PathLike | None, *, create: bool = True) -> "Store":
+        if path is None:
+            return cls(Memory())
+        if not isinstance(path, str | os.PathLike) or path == "":
+            raise InputError(f"path must name a folder, got {path!r}")
+        with explained(f"cannot open {path}"):
+            store = cls(folder := Folder(resolved(path), create=create))
+            store.read(folder.verify_sizes)
+        return store
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Store, (self.location,)
+
+    def follow_replacement(self) -> None:
+        if self.location.follow_replacement():
+            self.writes_seen = -1
+            self.refresh(wait=False)
+
+    def is_same_as(self, other: "Store") -> bool:
+        return other is self or other.location.path == self.location.path is not None
+
+    def refresh(self, *, wait: bool) -> Manifest:
+        """The latest manifest. With `wait`, a batch that is being committed is waited for."""
+        if self.location.write_count[0] != self.writes_seen:
+            with self.location.no_writer(wait=wait) as alone, self._refreshing:
+                pulse = self.location.write_count[0]
+                manifest = self.location.read_manifest()
+                if not alone:
+                    # Nothing is settled, so the next look must read the manifest again.
+                    pulse = -1
+                self.manifest = manifest
+                self.last_wrote = DAWN if manifest.last_wrote is None else manifest.last_wrote
+                self.writes_seen = pulse
+                return manifest
+        return self.manifest
+
+    def now(self) -> int:
+        """The present, never before the last write, with every batch up to it committed."""
+        # The clock is read first: a writer that the pulse does not show yet will write later.
+        clock = system_clock()
+        if self.location.path is not None:
+            self.follow_replacement()
+        if self.location.write_count[0] != self.writes_seen:
+            self.refresh(wait=True)
+        return clock if clock > self.last_wrote else self.last_wrote
+
+    def read(self, reader: Callable[[Manifest], T]) -> T:
+        """Run a read of the latest manifest's files, again if a writer replaces them meanwhile."""
+        manifest = self.refresh(wait=False)
+        while True:
+            try:
+                return reader(manifest)
+            except (FileNotFoundError, pl.exceptions.ComputeError) as error:
+                self.writes_seen = -1
+                if (latest := self.refresh(wait=False)) != manifest:
+                    manifest = latest
+                elif isinstance(error, FileNotFoundError) and not isinstance(error, TagkitError):
+                    missing = error.filename or error
+                    raise DamageError(f"{missing} is missing: restore it from a backup") from error
+                else:
+                    raise
+
+    def segments(self) -> Iterator[pl.DataFrame]:
+        """The log as of now, a segment or so at a time, however it is compacted meanwhile."""
+        begun, done = self.refresh(wait=False), 0
+
+        def next_part(manifest: Manifest) -> tuple[pl.DataFrame, int]:
+            if manifest.lineage != begun.lineage:
+                raise StorageError("an erasure or a hold changed the graph meanwhile: try again")
+            segments = manifest.since(done)[:1]
+            rows = self.scan(segments, done).filter(pl.col("seq") < begun.next_seq)
+            return rows.collect(), segments[0].next_seq if segments else begun.next_seq
+
+        while True:
+            rows, done = self.read(next_part)
+            yield rows
+            if done >= begun.next_seq:
+                return
+
+    def scan(self, segments: Sequence[Segment], since: int = 0) -> pl.LazyFrame:
+        """The assertions of some segments from `seq` `since` on, in the order they were written."""
+        tables = self.location.scan([segment.file for segment in segments])
+        rows = pl.concat(tables) if tables else pl.LazyFrame(schema=ASSERTION)
+        return rows.filter(pl.col("seq") >= since) if since else rows
+
+
+@contextmanager
+def explained(failure: str, outcome: str = "") -> Iterator[None]:
+    """Turn the system's errors into tagkit's, saying what failed and what came of it."""
+    try:
+        yield
+    except OSError as error:
+        if isinstance(error, TagkitError):
+            raise
+        raise StorageError(f"{failure}: {error.strerror or error}. {outcome}".strip()) from error

@@ -1,0 +1,120 @@
+"""One atomic change to a store."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from itertools import takewhile
+from math import log
+
+import polars as pl
+
+from tagkit._model.columns import ASSERTION
+from tagkit._model.declarations import is_declaration
+from tagkit._model.frames import side_by_side
+from tagkit._model.holds import names
+from tagkit._storage.manifest import Manifest, Segment
+from tagkit._storage.store import Store, system_clock
+from tagkit.errors import StorageError, TagkitError
+
+SEGMENT_ROWS = 1_000_000
+_HALVED_ROWS = 100_000
+# So many segments of one size are merged into one of the next, which bounds their number.
+MERGED_AT = 8
+
+
+class Transaction:
+    """Collects a change. Nothing is visible until `writing` swaps in `manifest`."""
+
+    def __init__(self, store: Store, manifest: Manifest) -> None:
+        self.store, self.manifest = store, manifest
+        # One tick on, so that a reader who saw no writer in this microsecond stays before it.
+        self.wrote = max(system_clock(), store.last_wrote) + 1
+
+    def append(self, rows: pl.DataFrame) -> None:
+        """Add addressed rows that carry `wrote` and `knowable`, in the order of `wrote`."""
+        if rows.is_empty():
+            return
+        manifest, wrote = self.manifest, rows["wrote"].to_physical()
+        rows = rows.with_columns(
+            seq=pl.int_range(manifest.next_seq, manifest.next_seq + rows.height),
+            hold=pl.col("hold") | names(*manifest.holds) if manifest.holds else "hold",
+        ).select(ASSERTION.names())
+        # A large batch is cut in two at least, so that two cores encode it and wait for the disk.
+        slices = list(rows.iter_slices(min(SEGMENT_ROWS, max(rows.height // 2 + 1, _HALVED_ROWS))))
+        written = side_by_side(self._segment, slices, threads=min(len(slices), 2))
+        segments = (*manifest.segments, *written)
+        self.manifest = replace(
+            manifest,
+            first_wrote=wrote[0] if manifest.first_wrote is None else manifest.first_wrote,
+            last_wrote=max(wrote[-1], self.store.last_wrote),
+            next_seq=manifest.next_seq + rows.height,
+            segments=self._compacted(segments),
+        )
+
+    def rewrite(self, where: pl.Expr, change: Callable[[pl.DataFrame], pl.DataFrame]) -> None:
+        """Pass each segment with a row that matches through `change`, in a new lineage."""
+        segments = []
+        for segment in self.manifest.segments:
+            rows = self.store.scan([segment])
+            if not rows.select(where.any()).collect().item():
+                segments.append(segment)
+            elif (changed := change(rows.collect())).height:
+                segments.append(self._segment(changed))
+        if tuple(segments) != self.manifest.segments:
+            lineage = Manifest().lineage
+            self.manifest = replace(self.manifest, segments=tuple(segments), lineage=lineage)
+
+    def _segment(self, rows: pl.DataFrame) -> Segment:
+        declares = rows.select(is_declaration().any()).item()
+        return Segment(self.store.location.write(rows), rows.height, rows["seq"][-1] + 1, declares)
+
+    def _compacted(self, segments: tuple[Segment, ...]) -> tuple[Segment, ...]:
+        """Merge the last segments for as long as enough of them are alike in size."""
+        while True:
+            run = _last_run(segments)
+            if len(run) < MERGED_AT or sum(one.rows for one in run) > SEGMENT_ROWS:
+                return segments
+            rows = self.store.scan(run).collect(engine="in-memory").rechunk()
+            segments = (*segments[: -len(run)], self._segment(rows))
+
+
+def _last_run(segments: tuple[Segment, ...]) -> tuple[Segment, ...]:
+    """The last segments that are of no greater order of size than the very last."""
+    orders = [int(log(segment.rows + 0.5, MERGED_AT)) for segment in reversed(segments)]
+    return segments[-len(list(takewhile(orders[0].__ge__, orders))) :]
+
+
+@contextmanager
+def writing(store: Store) -> Iterator[Transaction]:
+    """Lock the store and yield a transaction, which commits if the block ends without an error.
+
+    The block must be `interrupted_once`.
+    """
+    location, before = store.location, None
+    try:
+        with location.write_lock():
+            try:
+                # The clock keeps a count from coming round again in a replaced lock file.
+                location.write_count[0] = max(location.write_count[0] + 2, system_clock()) | 1
+                store.writes_seen = -1
+                before = store.refresh(wait=True)
+                change = Transaction(store, before)
+                yield change
+                if change.manifest != before:
+                    location.swap_manifest(change.manifest)
+            finally:
+                location.write_count[0] = (location.write_count[0] | 1) + 1
+                # The manifest on disk decides what stays, wherever the change was cut short.
+                location.sweep(store.refresh(wait=True))
+    except (OSError, KeyboardInterrupt) as error:
+        if isinstance(error, TagkitError):
+            raise
+        with suppress(OSError):
+            store.refresh(wait=False)
+        committed = before is not None and store.manifest != before
+        outcome = "The change was committed whole." if committed else "Nothing was changed."
+        if isinstance(error, OSError):
+            cause = error.strerror or error
+            raise StorageError(f"cannot write to {location.path}: {cause}. {outcome}") from error
+        error.add_note(outcome)
+        raise

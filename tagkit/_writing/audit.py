@@ -1,0 +1,124 @@
+"""The record of erasures and holds, which says nothing of their subjects."""
+
+import re
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Any, Self
+
+import polars as pl
+
+from tagkit._display import Card, Displayed
+from tagkit._model.address import digest
+from tagkit._model.columns import INSTANT
+from tagkit._model.keys import fold_key
+from tagkit._storage.manifest import Manifest
+from tagkit._storage.store import Store
+from tagkit._storage.transaction import Transaction
+from tagkit.errors import InputError
+
+AUDIT = pl.Schema(
+    {
+        "time": INSTANT,
+        "action": pl.String(),
+        "identity": pl.String(),
+        "reason": pl.String(),
+        "count": pl.Int64(),
+        "digest": pl.String(),
+    }
+)
+OUT_OF_REACH = (
+    "Exports, backups, copies and version history of the folder, frames and notebook outputs made"
+    " earlier, what was sent to a language model, and blocks that the disk has yet to overwrite."
+)
+
+
+@dataclass(frozen=True, repr=False)
+class Receipt(Displayed):
+    """Proof of an erasure, for its subject to keep. `Graph.verify` checks it.
+
+    Attributes:
+        ids: the removed rows' content addresses, sorted.
+        digest: SHA-256 over `ids`, each written as a part of an address is.
+        time, identity, reason: when, by whom and why.
+        sources: who had made the removed assertions.
+        mentions: how many remaining rows spell the key in a property, a source or their evidence,
+            and how many earlier audit entries do in their reason.
+        out_of_reach: what an erasure cannot remove.
+    """
+
+    ids: list[str]
+    digest: str
+    time: datetime
+    identity: str
+    reason: str
+    sources: list[str]
+    mentions: int
+    out_of_reach: str = OUT_OF_REACH
+
+    def to_dict(self) -> dict[str, Any]:
+        """The receipt as JSON-ready data, which `Graph.verify` takes too."""
+        return vars(self) | {"time": self.time.isoformat()}
+
+    @classmethod
+    def from_dict(cls, fields: dict[str, Any]) -> Self:
+        try:
+            return replace(cls(**fields), time=datetime.fromisoformat(fields["time"]))
+        except (KeyError, TypeError, ValueError) as error:
+            raise InputError(f"this is not a receipt: {error!r}") from error
+
+    def _card(self) -> Card:
+        fields = {
+            "rows erased": len(self.ids),
+            "mentions left": self.mentions,
+            "time": self.time.isoformat(timespec="seconds"),
+            "identity": self.identity,
+            "reason": self.reason,
+            "sources": self.sources,
+            "digest": self.digest,
+        }
+        return Card(fields, text=f"Out of reach: {self.out_of_reach}")
+
+    def __repr__(self) -> str:
+        return (
+            f"Receipt(rows={len(self.ids):,}, mentions={self.mentions:,}, digest={self.digest!r})"
+        )
+
+
+def require_reason(reason: str, entity: str) -> None:
+    """A reason is kept for good, so it must be there, and must not give its subject away."""
+    if not isinstance(reason, str) or not reason.strip():
+        raise InputError(f"reason must say why, as text; got {reason!r}")
+    folded = fold_key(reason, "reason")
+    if entity in folded or re.search(rf"(?<!\w){re.escape(entity)}(?!\w)", folded, re.IGNORECASE):
+        raise InputError(
+            "the reason contains the entity's key, if only inside a word, and the audit trail"
+            " would keep it: word it another way"
+        )
+
+
+def trail(store: Store, manifest: Manifest) -> pl.DataFrame:
+    if manifest.audit is None:
+        return AUDIT.to_frame()
+    return store.location.scan([manifest.audit])[0].collect()
+
+
+def record(change: Transaction, action: str, identity: str, reason: str, ids: pl.Series) -> str:
+    """Add an entry that commits with the change, and return the digest of its sorted `ids`."""
+    entry = [(change.wrote, action, identity, reason, len(ids), summary := digest(ids))]
+    entries = pl.concat(
+        [trail(change.store, change.manifest), pl.DataFrame(entry, AUDIT, orient="row")]
+    )
+    audit = change.store.location.write(entries)
+    change.manifest = replace(change.manifest, audit=audit, last_wrote=change.wrote)
+    return summary
+
+
+def verify(entries: pl.DataFrame, receipt: Receipt | dict[str, Any]) -> bool:
+    """Whether a receipt's ids give its digest, and the trail has that very erasure."""
+    if not isinstance(receipt, Receipt):
+        receipt = Receipt.from_dict(receipt)
+    if not isinstance(receipt.ids, list) or not all(isinstance(id_, str) for id_ in receipt.ids):
+        raise InputError("this is not a receipt: its ids are not a list of texts")
+    ids = pl.Series(receipt.ids, dtype=pl.String)
+    entry = (receipt.time, "erase", receipt.identity, receipt.reason, len(ids), receipt.digest)
+    return digest(ids) == receipt.digest and entry in entries.filter(digest=receipt.digest).rows()

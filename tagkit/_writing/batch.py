@@ -1,0 +1,97 @@
+"""Rows on their way into a graph, and the refusals among them."""
+
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from tagkit._model.admission import addressed, refusal, tidy
+from tagkit._model.frames import collected
+from tagkit._writing.report import Report, as_datetime
+from tagkit.errors import RefusedError, warn
+
+_REASONS_SHOWN = 20
+_NO_REFUSALS = pl.DataFrame(schema={"row": pl.UInt32, "rule": pl.String, "reason": pl.String})
+
+
+@dataclass
+class Batch:
+    """Admissible rows, with `id` and their position `row` in the input, `given`."""
+
+    given: pl.DataFrame
+    rows: pl.DataFrame
+    strict: bool
+    refusals: pl.DataFrame = field(default_factory=lambda: _NO_REFUSALS)
+    duplicates: int = 0
+
+    @classmethod
+    def admit(
+        cls,
+        given: pl.DataFrame,
+        rows: pl.DataFrame,
+        *,
+        clock: pl.Expr,
+        strict: bool,
+        retractions: bool,
+        withdrawals: bool = False,
+        history: bool = False,
+    ) -> "Batch":
+        """Apply the checks that need nothing from the store. `rows` carry `by`."""
+        batch = cls(given, tidy(rows).with_row_index("row"), strict)
+        reason = refusal(clock, retractions=retractions, withdrawals=withdrawals, history=history)
+        reasons = collected(batch.rows.lazy().select("row", reason).drop_nulls(), rows.height)
+        batch.refuse(reasons.select("row", rule="reason", reason="reason"))
+        batch.rows = addressed(batch.rows)
+        return batch
+
+    def refuse(self, refusals: pl.DataFrame) -> None:
+        """Take out some rows: `row`, the `rule` they are counted under, and their `reason`."""
+        if refusals.is_empty():
+            return
+        self.refusals = pl.concat([self.refusals, refusals]).sort("row")
+        self.rows = self.rows.filter(self.other_than(refusals["row"]))
+
+    def other_than(self, positions: pl.Series) -> pl.Series:
+        """Whether each row is none of those at some positions of the input."""
+        kept = pl.repeat(True, self.given.height, eager=True).scatter(positions.sort(), False)
+        return kept[self.rows["row"]]
+
+    def keep_only(self, fresh: pl.Expr | pl.Series) -> None:
+        """Count the other rows as duplicates."""
+        before, self.rows = self.rows.height, self.rows.filter(fresh)
+        self.duplicates += before - self.rows.height
+
+    def require_admission(self) -> None:
+        """Raise if the refusals so far mean that nothing may be recorded."""
+        if self.refusals.height and (self.strict or self.refusals.height == self.given.height):
+            raise RefusedError(f"nothing was recorded: {self._summary()}", self._refused())
+
+    def report(self, wrote: int, removed: int = 0) -> Report:
+        """The outcome, after one warning if rows were refused."""
+        if self.refusals.height:
+            warn(f"{self._summary()}. The report's .refused lists them.")
+        return Report(
+            self.rows.height, self.duplicates, self._refused(), as_datetime(wrote), removed
+        )
+
+    def _refused(self) -> pl.DataFrame:
+        clashes = {name: f"{name}_input" for name in ("row", "reason") if name in self.given}
+        rows = self.given[self.refusals["row"]].rename(clashes)
+        return self.refusals.select("row", "reason").hstack(rows)
+
+    def _summary(self) -> str:
+        if self.given.height == 1:
+            return str(self.refusals["reason"][0])
+        rules = (
+            self.refusals.group_by("rule", maintain_order=True)
+            .agg(pl.len(), pl.first("row", "reason"))
+            .sort("len", descending=True, maintain_order=True)
+        )
+        counts = [
+            f"{reason}: {count:,}, from row {row}" if count > 1 else f"{reason}: row {row}"
+            for _, count, row, reason in rules.head(_REASONS_SHOWN).iter_rows()
+        ]
+        if rules.height > _REASONS_SHOWN:
+            counts.append(f"{rules['len'][_REASONS_SHOWN:].sum():,} for other reasons")
+        return (
+            f"{self.refusals.height:,} of {self.given.height:,} rows refused ({'; '.join(counts)})"
+        )

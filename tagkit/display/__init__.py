@@ -1,5 +1,0 @@
-"""How results look in a notebook."""
-
-from tagkit.display.card import BRIEF, ROWS, Card, Displayed, Table
-
-__all__ = ["BRIEF", "ROWS", "Card", "Displayed", "Table"]

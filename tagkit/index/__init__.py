@@ -1,1 +1,0 @@
-"""The timeline in integer-coded arrays, ordered so that any point is read without a rebuild."""
