@@ -7,37 +7,18 @@ from concurrent.futures import ThreadPoolExecutor
 
 import polars as pl
 
-from tagkit.errors import InputError, TagkitError, require_count
+from tagkit._names.spelling import folded, typed, words
+from tagkit.errors import TagkitError, require_count
 
-# Letters that Unicode does not take apart into a base and an accent.
-_PLAIN = dict(zip("øłđðħıς", "olddhiσ", strict=True)) | {"ß": "ss", "æ": "ae", "œ": "oe"}  # noqa: RUF001
-# Marks that writers often leave out: accents, Hebrew and Arabic vowels, and the styles of emoji.
-_ACCENTS = r"[\p{M}&&[\u0300-\u036f\u0590-\u06ff\u20d0-\u20ff\p{Variation_Selector}]]"
-# These scripts put no space between words, so each character counts as one.
-_UNSPACED = r"([\p{Han}\p{Hiragana}\p{Katakana}])"
-_BETWEEN_WORDS = r"(?:[^\p{L}\p{N}\p{M}]\p{M}*)+"
 _INSERTED_AT_ONCE = 100_000
 # Merging as it goes would rewrite each word log n times. FTS5 takes 2,000 segments in all.
 _MERGING = {"automerge": 0, "crisismerge": 900}
 _HITS = {"document": pl.Int64, "score": pl.Float64}
 
 
-def folded(texts: pl.Series) -> pl.Series:
-    """Texts without case, accents or what JSON escapes. FTS5 folds and splits ASCII itself."""
-    other = texts.str.contains(r'[[^ -~]"\\]').arg_true()
-    # Symbols go first, or one such as ™ would come apart into letters of the word before it.
-    apart = texts[other].str.replace_all(_BETWEEN_WORDS, " ").str.normalize("NFKD")
-    plain = apart.str.to_lowercase().str.replace_all(_ACCENTS, "").str.normalize("NFC")
-    spaced = plain.str.replace_many(_PLAIN).str.replace_all(_UNSPACED, " $1 ")
-    return texts.clone().scatter(other, spaced.str.replace_all(_BETWEEN_WORDS, " "))
-
-
 def words_of(text: str, name: str = "text") -> list[str]:
     """The distinct folded words of the argument `name`: letters and digits, nothing else."""
-    if not isinstance(text, str):
-        raise InputError(f"{name} must be text, got {text!r}")
-    plain = folded(pl.Series([text.encode(errors="replace").decode()])).str.to_lowercase()
-    return list(dict.fromkeys(plain.str.replace_all(_BETWEEN_WORDS, " ").item().split()))
+    return list(dict.fromkeys(words(typed(text, name)).item().split()))
 
 
 def limited(ranked: pl.DataFrame, limit: int | None) -> pl.DataFrame:
