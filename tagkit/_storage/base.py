@@ -13,6 +13,7 @@ class Base:
     engine: Engine
     lineage: str
     next_seq: int
+    extra_schema: str
     maps: tuple[mmap.mmap, ...] = ()
 
     def release_pages(self) -> None:

@@ -8,11 +8,12 @@ import polars as pl
 
 from tagkit._engine import Array, Columns, Engine, Keep, in_memory, read_declarations
 from tagkit._model.address import fingerprint
-from tagkit._model.columns import PAIR
+from tagkit._model.columns import ASSERTION, PAIR
 from tagkit._model.declarations import is_declaration
 from tagkit._model.frames import collected
 from tagkit._storage import shelf
 from tagkit._storage.base import Base
+from tagkit._storage.extras import conformed
 from tagkit._storage.folder import Folder
 from tagkit._storage.manifest import Manifest, Segment
 from tagkit._storage.store import Store
@@ -58,17 +59,20 @@ class Indexer:
 
     def declaring_rows(self, manifest: Manifest) -> pl.DataFrame:
         segments = [segment for segment in manifest.segments if segment.declares]
-        return self.store.scan(segments).filter(is_declaration()).collect()
+        return self.store.scan(segments).select(*ASSERTION).filter(is_declaration()).collect()
 
     def rows_of(self, manifest: Manifest, pairs: pl.DataFrame) -> pl.DataFrame:
         """Every stored assertion of some pairs, without building or patching anything."""
         base, pairs = self._base_of(manifest), pairs.select(PAIR).unique()
         since = base.next_seq if base else 0
-        later = self.store.scan(manifest.since(since), since)
+        later = self.store.log(manifest, since)
         rows = collected(later.join(pairs.lazy(), PAIR, "semi"), manifest.next_seq - since)
         if base is None:
             return rows
-        return pl.concat([base.engine.assertions_of(pairs), rows])
+        earlier = base.engine.assertions_of(pairs)
+        if manifest.extras:
+            earlier = conformed(earlier.lazy(), manifest.extras).collect()
+        return pl.concat([earlier, rows])
 
     def may_hold(self, manifest: Manifest, fingerprints: Array) -> Array:
         """Those of some sorted fingerprints that a stored row has too."""
@@ -118,27 +122,27 @@ class Indexer:
             return None
         if (count := manifest.next_seq - base.next_seq) == 0:
             return base.engine
-        if count > base.engine.room:
+        if count > base.engine.room or base.extra_schema != manifest.extra_schema:
             return None
-        segments = manifest.since(base.next_seq)
-        added = self.store.scan(segments, base.next_seq).collect(engine="in-memory").rechunk()
+        added = self.store.log(manifest, base.next_seq).collect(engine="in-memory").rechunk()
         return base.engine.extended(added, lambda: self.declarations(manifest))
 
     def _rebuilt(self, manifest: Manifest) -> Engine:
         def make(keep: Keep) -> Engine:
-            return Engine.build(self._columns(manifest), self.declarations(manifest), keep)
+            columns, extras = self._columns(manifest), manifest.extras.names()
+            return Engine.build(columns, self.declarations(manifest), keep, extras=extras)
 
         # The old index goes first, or two would be in memory at once.
         self.base = self._latest = None
         if folder := self._shelving(manifest):
             base = shelf.build(folder, manifest, make)
         else:
-            base = Base(make(in_memory), manifest.lineage, manifest.next_seq)
+            base = Base(make(in_memory), manifest.lineage, manifest.next_seq, manifest.extra_schema)
         self.base = base
         return base.engine
 
     def _columns(self, manifest: Manifest) -> Columns:
-        log = self.store.scan(manifest.segments)
+        log = self.store.log(manifest)
         if manifest.rows <= _ROWS_READ_AT_ONCE:
             return log.collect(engine="in-memory").get_column
         return lambda name: log.select(name).collect().to_series()

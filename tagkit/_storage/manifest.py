@@ -7,10 +7,13 @@ from pathlib import Path
 from secrets import token_hex
 from typing import Self
 
+import polars as pl
+
+from tagkit._storage.extras import decoded
 from tagkit.errors import DamageError, StorageError
 
 FORMAT = "tagkit"
-VERSION = 1
+VERSION = 2
 FILE_NAME = re.compile(r"[0-9a-f]{32}\.parquet")
 
 
@@ -31,6 +34,7 @@ class Segment:
     rows: int
     next_seq: int  # one past its last row's `seq`
     declares: bool  # whether it holds a declaration, so that writes can skip those that do not
+    extras: tuple[str, ...] = ()  # those that its file has, each with a value in some row
 
 
 @dataclass(frozen=True)
@@ -45,6 +49,13 @@ class Manifest:
     segments: tuple[Segment, ...] = ()
     holds: tuple[str, ...] = ()
     audit: File | None = None
+    extra_schema: str = ""
+    version: int = VERSION
+
+    @property
+    def extras(self) -> pl.Schema:
+        """The names and types of the log's columns beyond those of `ASSERTION`."""
+        return decoded(self.extra_schema)
 
     @property
     def rows(self) -> int:
@@ -59,9 +70,7 @@ class Manifest:
         return [segment for segment in self.segments if segment.next_seq > seq]
 
     def to_json(self) -> bytes:
-        return json.dumps(
-            {"format": FORMAT, "version": VERSION, **vars(self)}, default=vars
-        ).encode()
+        return json.dumps({"format": FORMAT, **vars(self)}, default=vars).encode()
 
     @classmethod
     def from_json(cls, text: bytes, path: Path) -> Self:
@@ -75,7 +84,10 @@ class Manifest:
                     f" {VERSION}: open it with a newer release"
                 )
             segments = (
-                Segment(**{**one, "file": _file(one["file"])}) for one in fields["segments"]
+                Segment(
+                    **one | {"file": _file(one["file"]), "extras": tuple(one.get("extras", ()))}
+                )
+                for one in fields["segments"]
             )
             return cls(
                 fields["lineage"],
@@ -85,6 +97,8 @@ class Manifest:
                 tuple(segments),
                 tuple(fields["holds"]),
                 fields["audit"] and _file(fields["audit"]),
+                fields["extra_schema"] if version > 1 else "",
+                version,
             )
         except (ValueError, KeyError, TypeError) as error:
             raise DamageError(f"{path} is damaged ({error!r}): restore it from a backup") from error

@@ -32,7 +32,9 @@ def load(folder: Folder, manifest: Manifest, after: int = -1) -> Base | None:
             if after < (next_seq := int(place.name.removeprefix(PREFIX))) <= manifest.next_seq:
                 maps: list[mmap.mmap] = []
                 parts = {path.stem: _read(path, maps) for path in _intact_tables(place)}
-                return Base(Engine.of(parts), manifest.lineage, next_seq, tuple(maps))
+                return Base(
+                    Engine.of(parts), manifest.lineage, next_seq, manifest.extra_schema, tuple(maps)
+                )
     return None
 
 
@@ -40,7 +42,7 @@ def build(folder: Folder, manifest: Manifest, make: Callable[[Keep], Engine]) ->
     """Make a base, and keep it on disk as far as the disk allows."""
     with _turn_to_build(folder, manifest) as place:
         if place is None:
-            return Base(make(in_memory), manifest.lineage, manifest.next_seq)
+            return Base(make(in_memory), manifest.lineage, manifest.next_seq, manifest.extra_schema)
         if base := load(folder, manifest, after=manifest.next_seq - 1):
             return base
         shelf = _Shelf(place)
@@ -50,7 +52,9 @@ def build(folder: Folder, manifest: Manifest, make: Callable[[Keep], Engine]) ->
             shelf.publish()
         finally:
             shelf.clear_up()
-        return Base(index, manifest.lineage, manifest.next_seq, tuple(shelf.maps))
+        return Base(
+            index, manifest.lineage, manifest.next_seq, manifest.extra_schema, tuple(shelf.maps)
+        )
 
 
 @contextmanager

@@ -11,6 +11,7 @@ import polars as pl
 
 from tagkit._model.columns import ASSERTION, DAWN
 from tagkit._paths import resolved
+from tagkit._storage.extras import conformed
 from tagkit._storage.folder import Folder
 from tagkit._storage.manifest import Manifest, Segment
 from tagkit._storage.memory import Memory
@@ -105,6 +106,7 @@ class Store:
                 raise StorageError("an erasure or a hold changed the graph meanwhile: try again")
             segments = manifest.since(done)[:1]
             rows = self.scan(segments, done).filter(pl.col("seq") < begun.next_seq)
+            rows = conformed(rows, begun.extras)
             return rows.collect(), segments[0].next_seq if segments else begun.next_seq
 
         while True:
@@ -113,10 +115,18 @@ class Store:
             if done >= begun.next_seq:
                 return
 
+    def log(self, manifest: Manifest, since: int = 0) -> pl.LazyFrame:
+        """A manifest's assertions from `seq` `since` on, each with all of its extras."""
+        rows = self.scan(manifest.since(since), since)
+        return conformed(rows, manifest.extras) if manifest.extras else rows
+
     def scan(self, segments: Sequence[Segment], since: int = 0) -> pl.LazyFrame:
-        """The assertions of some segments from `seq` `since` on, in the order they were written."""
+        """Some segments' assertions from `seq` `since` on, with the extras that any of them has."""
         tables = self.location.scan([segment.file for segment in segments])
-        rows = pl.concat(tables) if tables else pl.LazyFrame(schema=ASSERTION)
+        if any(segment.extras for segment in segments):
+            rows = pl.concat(tables, how="diagonal_relaxed")
+        else:
+            rows = pl.concat(tables) if tables else pl.LazyFrame(schema=ASSERTION)
         return rows.filter(pl.col("seq") >= since) if since else rows
 
 

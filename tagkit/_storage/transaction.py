@@ -1,6 +1,6 @@
 """One atomic change to a store."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from itertools import takewhile
@@ -8,11 +8,12 @@ from math import log
 
 import polars as pl
 
-from tagkit._model.columns import ASSERTION
+from tagkit._model.columns import ASSERTION, OCCURRENCE
 from tagkit._model.declarations import is_declaration
 from tagkit._model.frames import side_by_side
 from tagkit._model.holds import names
-from tagkit._storage.manifest import Manifest, Segment
+from tagkit._storage import extras
+from tagkit._storage.manifest import VERSION, Manifest, Segment
 from tagkit._storage.store import Store, system_clock
 from tagkit.errors import StorageError, TagkitError
 
@@ -30,15 +31,23 @@ class Transaction:
         # One tick on, so that a reader who saw no writer in this microsecond stays before it.
         self.wrote = max(system_clock(), store.last_wrote) + 1
 
-    def append(self, rows: pl.DataFrame) -> None:
-        """Add addressed rows that carry `wrote` and `knowable`, in the order of `wrote`."""
+    def append(self, rows: pl.DataFrame, kept: Iterable[str] = ()) -> None:
+        """Add addressed rows that carry `wrote` and `knowable`, in the order of `wrote`.
+
+        Of their other columns, `occurrence`, the log's extras and those named `kept` are stored.
+        """
         if rows.is_empty():
             return
         manifest, wrote = self.manifest, rows["wrote"].to_physical()
+        wanted = dict.fromkeys((OCCURRENCE, *manifest.extras, *kept))
         rows = rows.with_columns(
             seq=pl.int_range(manifest.next_seq, manifest.next_seq + rows.height),
             hold=pl.col("hold") | names(*manifest.holds) if manifest.holds else "hold",
-        ).select(ASSERTION.names())
+        ).select(*ASSERTION, *(name for name in wanted if name in rows))
+        if extras.filled(rows):
+            types = extras.widened(manifest.extras, self.store.log(manifest), rows)
+            rows = extras.conformed(rows.lazy(), types).collect()
+            manifest = replace(manifest, extra_schema=extras.encoded(types))
         # A large batch is cut in two at least, so that two cores encode it and wait for the disk.
         slices = list(rows.iter_slices(min(SEGMENT_ROWS, max(rows.height // 2 + 1, _HALVED_ROWS))))
         written = side_by_side(self._segment, slices, threads=min(len(slices), 2))
@@ -53,20 +62,30 @@ class Transaction:
 
     def rewrite(self, where: pl.Expr, change: Callable[[pl.DataFrame], pl.DataFrame]) -> None:
         """Pass each segment with a row that matches through `change`, in a new lineage."""
-        segments = []
+        segments, types = [], self.manifest.extras
         for segment in self.manifest.segments:
             rows = self.store.scan([segment])
             if not rows.select(where.any()).collect().item():
                 segments.append(segment)
-            elif (changed := change(rows.collect())).height:
+                continue
+            if (changed := change(extras.conformed(rows, self.manifest.extras).collect())).height:
+                types = extras.widened(types, self.store.log(self.manifest), changed)
                 segments.append(self._segment(changed))
         if tuple(segments) != self.manifest.segments:
-            lineage = Manifest().lineage
-            self.manifest = replace(self.manifest, segments=tuple(segments), lineage=lineage)
+            left = {name for segment in segments for name in segment.extras}
+            kept = {name: dtype for name, dtype in types.items() if name in left}
+            self.manifest = replace(
+                self.manifest,
+                lineage=Manifest().lineage,
+                segments=tuple(segments),
+                extra_schema=extras.encoded(pl.Schema(kept)),
+            )
 
     def _segment(self, rows: pl.DataFrame) -> Segment:
         declares = rows.select(is_declaration().any()).item()
-        return Segment(self.store.location.write(rows), rows.height, rows["seq"][-1] + 1, declares)
+        filled = tuple(extras.filled(rows))
+        file = self.store.location.write(rows[[*ASSERTION, *filled]])
+        return Segment(file, rows.height, rows["seq"][-1] + 1, declares, filled)
 
     def _compacted(self, segments: tuple[Segment, ...]) -> tuple[Segment, ...]:
         """Merge the last segments for as long as enough of them are alike in size."""
@@ -101,6 +120,7 @@ def writing(store: Store) -> Iterator[Transaction]:
                 change = Transaction(store, before)
                 yield change
                 if change.manifest != before:
+                    change.manifest = replace(change.manifest, version=VERSION)
                     location.swap_manifest(change.manifest)
             finally:
                 location.write_count[0] = (location.write_count[0] | 1) + 1

@@ -154,7 +154,7 @@ def test_check_recomputes_content_addresses(folder):
 @pytest.mark.parametrize(
     ("manifest", "message"),
     [
-        (lambda old: json.dumps(json.loads(old) | {"version": 2}), "format version 2"),
+        (lambda old: json.dumps(json.loads(old) | {"version": 3}), "format version 3"),
         (lambda old: '{"name": "a web app"}', "not a tagkit graph"),
         (lambda old: old[:40], "manifest.json is damaged"),
         (None, "manifest.json is missing"),
