@@ -7,7 +7,7 @@ from typing import TypeAlias
 import numpy as np
 import polars as pl
 
-from tagkit._model.columns import INSTANT, OPEN, SECOND
+from tagkit._model.columns import ALWAYS, INSTANT, OPEN, SECOND
 from tagkit._model.iso import DAY, month_start, read_iso
 from tagkit.errors import InputError
 
@@ -72,6 +72,8 @@ def spell(micros: int) -> str:
     >>> spell(0), spell(1_000_000)
     ('1970-01-01', '1970-01-01T00:00:01Z')
     """
+    if micros == ALWAYS:
+        return "always"
     unit = "us" if micros % SECOND else "s" if micros % DAY else "D"
     text = str(np.datetime64(int(micros), "us").astype(f"datetime64[{unit}]"))
     year, rest = text.removeprefix("-").split("-", 1)
@@ -81,7 +83,9 @@ def spell(micros: int) -> str:
 def bounds(column: pl.Series, *, end: bool = False) -> pl.Series:
     """Each value's first instant, or with `end` the first one after it, in Unix microseconds.
 
-    An unknown date and the end of 9999 are `OPEN`. What is empty or unreadable is null.
+    An unknown date and the end of 9999 are `OPEN`. What is empty or unreadable is null. The
+    values that have a time of day share one precision, whatever the column's type or zone: the
+    coarsest of a day, a second, a millisecond and a microsecond that spells them all.
     """
     dtype = column.dtype
     if isinstance(dtype, pl.Datetime):
@@ -142,7 +146,13 @@ def _text_bounds(text: pl.Series, end: bool) -> pl.Series:
             return pl.Series([cell and micros(cell) for cell in text.to_list()], dtype=pl.Int64)
         except (InputError, TypeError):
             pass
-    return read_iso(text, end=end)
+    read = read_iso(text, end=end)
+    if not end:
+        return read["start"]
+    start, after, clock = read
+    if (length := _precision(start, clock)) == DAY:
+        return after.zip_with(clock.is_null(), start + DAY)
+    return after.fill_null(start + length)
 
 
 def _datetime_bounds(column: pl.Series, dtype: pl.Datetime, end: bool) -> pl.Series:
@@ -151,11 +161,23 @@ def _datetime_bounds(column: pl.Series, dtype: pl.Datetime, end: bool) -> pl.Ser
         start = start // 1000 if dtype.time_unit == "ns" else start * 1000
     if not end:
         return start
-    next_second = start // SECOND * SECOND + SECOND
-    if dtype.time_zone is not None:
-        return next_second
-    # pandas and Excel hold a date as its naive midnight.
-    return (start + DAY).zip_with(start % DAY == 0, next_second)
+    local = column.dt.cast_time_unit("us").dt.replace_time_zone(None)
+    length = _precision(start, local.to_physical() % DAY)
+    if length < DAY or dtype.time_zone in (None, "UTC"):
+        return start + length
+    # A day on which the clocks change is not 24 hours long, and may have no midnight.
+    morrow = (local + timedelta(days=1)).dt.replace_time_zone(
+        dtype.time_zone, ambiguous="earliest", non_existent="null"
+    )
+    return morrow.to_physical().fill_null(start + DAY)
+
+
+def _precision(start: pl.Series, clock: pl.Series) -> int:
+    """pandas, Excel and databases hold a date as its midnight."""
+    clock = clock.filter(start < _LAST_DAY - DAY)
+    if not clock.max():
+        return DAY
+    return next(length for length in (SECOND, 1000, 1) if not (clock % length).max())
 
 
 def _year_bounds(column: pl.Series, end: bool) -> pl.Series:

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from tagkit._model.columns import OPEN, SECOND
+from tagkit._model.columns import ALWAYS, OPEN, SECOND
 
 MINUTE = 60 * SECOND
 HOUR = 60 * MINUTE
@@ -29,8 +29,8 @@ _UNKNOWN = r"^#{4}$"
 # The usual shapes of a whole column, which Polars reads far faster than a general pattern.
 _DATE = "[0-9]{4}-[0-9]{2}-[0-9]{2}"
 _TIME = "[0-9]{2}:[0-9]{2}:[0-5][0-9]"
-_COMMON = [(_DATE, "%Y-%m-%d", DAY)] + [
-    (f"{_DATE}{gap}{_TIME}{fraction}{zone}", f"%Y-%m-%d{gap}%H:%M:%S{code}{suffix}", SECOND)
+_COMMON = [(_DATE, "%Y-%m-%d")] + [
+    (f"{_DATE}{gap}{_TIME}{fraction}{zone}", f"%Y-%m-%d{gap}%H:%M:%S{code}{suffix}")
     for gap in "T "
     for fraction, code in (("", ""), (r"\.[0-9]{1,9}", "%.f"))
     for zone, suffix in (("", ""), ("Z", "Z"), ("[+-][01][0-9]:?[0-5][0-9]", "%z"))
@@ -43,42 +43,53 @@ def month_start(year: Integers, month: Integers | int = 1) -> Integers:
     return months.astype("datetime64[M]").astype("datetime64[us]").view(np.int64)
 
 
-def read_iso(text: pl.Series, *, end: bool) -> pl.Series:
-    """Each value's first instant, or with `end` the first one after it, in Unix microseconds.
+def read_iso(text: pl.Series, *, end: bool) -> pl.DataFrame:
+    """Each value's `start` in Unix microseconds: `OPEN` if wholly unknown, null if unreadable.
 
-    A wholly unknown date is `OPEN`, and anything unreadable is null.
+    With `end`, also the first instant `after` it, and the time of day on its own `clock` if it
+    states one. `after` is null where seconds are stated: their precision is the column's to decide.
     """
     found = _read_common(text, end)
-    if found.null_count() == text.null_count():
+    unread = (found["start"].is_null() & text.is_not_null()).arg_true()
+    if unread.is_empty():
         return found
-    rest = text.filter(found.is_null()).drop_nulls().unique()
-    others = text.replace_strict(rest, _read_any(rest, end), default=None, return_dtype=pl.Int64)
-    return found.fill_null(others)
+    rest = text.gather(unread).to_frame("text")
+    distinct = rest["text"].unique()
+    read = rest.join(_read_any(distinct).with_columns(text=distinct), "text", maintain_order="left")
+    return pl.DataFrame([column.scatter(unread, read[column.name]) for column in found])
 
 
-def _read_common(text: pl.Series, end: bool) -> pl.Series:
+def _read_common(text: pl.Series, end: bool) -> pl.DataFrame:
     """Read the values that are shaped like the first, if that is a common shape."""
-    first = str(text.first(ignore_nulls=True))
-    for shape, layout, length in _COMMON:
+    first, cell = str(text.first(ignore_nulls=True)), pl.first()
+    start = after = clock = pl.repeat(None, pl.len(), dtype=pl.Int64)
+    for shape, layout in _COMMON:
         if re.fullmatch(shape, first):
-            cell = pl.first()
-            start = cell.str.to_datetime(layout, time_unit="us", strict=False).to_physical()
-            bound = start // SECOND * SECOND + length if end else start
-            fitting = pl.when(cell.str.contains(f"^{shape}$")).then(bound)
-            return text.to_frame().select(fitting).to_series()
-    return pl.Series(dtype=pl.Int64).clear(len(text))
+            read = cell.str.to_datetime(layout, time_unit="us", strict=False).to_physical()
+            start = pl.when(cell.str.contains(f"^{shape}$")).then(read)
+            if shape == _DATE:
+                after = pl.col("start") + DAY
+            else:
+                time = cell.str.slice(11, 8).str.to_time("%H:%M:%S", strict=False)
+                clock = time.to_physical() // 1000 + pl.col("start") % SECOND
+                clock = clock if layout.endswith("%z") else pl.col("start") % DAY
+    found = text.to_frame("text").with_columns(start=start)
+    return found.select("start", after=after, clock=clock) if end else found.select("start")
 
 
-def _read_any(text: pl.Series, end: bool) -> pl.Series:
+def _read_any(text: pl.Series) -> pl.DataFrame:
     tidy = (
         text.str.strip_chars()
         .str.to_uppercase()
         .str.replace_many(["X", "\N{MINUS SIGN}"], ["#", "-"])
+        # Wikidata writes the year 1950 as +1950-00-00T00:00:00Z.
+        .str.replace(r"^([+-]?[0-9]+(?:-[0-9]{2})??)(?:-00)?-00(?:[T ]00:00:00Z?)?$", "${1}")
+        .str.replace(r"^([+-])0+([0-9]{4})", "${1}${2}")
         .str.replace(r"(-[0-9]#)?(-##)*$", "")  # unknown trailing digits lower the precision
         .str.replace(r"^([0-9]{4})([0-9]{2})([0-9]{2})T", "${1}-${2}-${3}T")
     )
     parts = tidy.str.extract_groups(_PARTS).struct.unnest()
-    start, after, exists = _periods(parts)
+    start, after, clock, exists = _periods(parts)
     year_digits = pl.col("year").str.len_bytes()
     # 03-04-20 is more likely a day with its century left out than one of the year 3.
     lacks_century = (year_digits < 3) & pl.col("sign").is_null() & pl.col("month").is_not_null()
@@ -86,16 +97,23 @@ def _read_any(text: pl.Series, end: bool) -> pl.Series:
         pl.col("month").is_null() & (year_digits + pl.col("vague").str.len_bytes() <= 4)
     )
     readable = pl.col("year").is_not_null() & pl.Series(exists) & vague_fits & ~lacks_century
+    unknown, always = tidy.str.contains(_UNKNOWN), tidy == "ALWAYS"
+    # 24:00 is an end, and lasts no longer.
+    lasts = pl.col("second").is_null() | pl.Series(clock == DAY)
     return parts.select(
-        pl.when(tidy.str.contains(_UNKNOWN))
-        .then(pl.lit(OPEN, pl.Int64))
+        start=pl.when(unknown)
+        .then(OPEN)
+        .when(always)
+        .then(ALWAYS)
         .when(readable)
-        .then(pl.Series(after if end else start))
-    ).to_series()
+        .then(pl.Series(start)),
+        after=pl.when(unknown | always).then(OPEN).when(readable & lasts).then(pl.Series(after)),
+        clock=pl.when(readable & pl.col("hour").is_not_null()).then(pl.Series(clock)),
+    )
 
 
-def _periods(parts: pl.DataFrame) -> tuple[Integers, Integers, NDArray[np.bool_]]:
-    """Where each period starts and ends, and whether the calendar has it."""
+def _periods(parts: pl.DataFrame) -> tuple[Integers, Integers, Integers, NDArray[np.bool_]]:
+    """Where each period starts and ends, its time of day, and whether the calendar has it."""
 
     def number(name: str, default: int = 0) -> Integers:
         return parts[name].cast(pl.Int64).fill_null(default).to_numpy()
@@ -118,9 +136,9 @@ def _periods(parts: pl.DataFrame) -> tuple[Integers, Integers, NDArray[np.bool_]
     offset = number("zone_hour") * HOUR + number("zone_minute") * MINUTE
     start = midnight + clock - np.where(negative("side"), -offset, offset)
     after = np.select(
-        [clock == DAY, *map(stated, ("second", "minute", "hour", "day", "month"))],
-        [start, start + SECOND, start + MINUTE, start + HOUR, start + DAY, next_month],
+        [clock == DAY, *map(stated, ("minute", "hour", "day", "month"))],
+        [start, start + MINUTE, start + HOUR, start + DAY, next_month],
         month_start(year + years),
     )
     exists = (month >= 1) & (month <= 12) & (day >= 1) & (midnight < next_month) & (clock <= DAY)
-    return start + fraction.to_numpy(), after, exists
+    return start + fraction.to_numpy(), after, clock + fraction.to_numpy(), exists

@@ -1,7 +1,8 @@
 """Frames, dicts and files in; typed rows out."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from io import IOBase
 from pathlib import Path
@@ -12,13 +13,27 @@ import polars as pl
 from tagkit._readers.cells import as_text
 from tagkit._readers.files import read_file
 from tagkit._readers.frames import as_frame, stack
-from tagkit._readers.layout import Layout
-from tagkit._readers.options import Columns, ReadOptions, require_known
+from tagkit._readers.layout import Layout, WideLayout
+from tagkit._readers.options import Columns, Keep, ReadOptions, require_known
 from tagkit._readers.paths import expand, naming
-from tagkit._readers.rows import Input, Table, read_constants, type_rows
+from tagkit._readers.rows import Input, Table, read_constants, type_kept, type_rows
+from tagkit._readers.types import TYPES, as_type, misfits, type_of
 from tagkit.errors import InputError
 
-__all__ = ["Columns", "Input", "ReadOptions", "as_frame", "as_text", "read"]
+__all__ = [
+    "TYPES",
+    "Columns",
+    "Input",
+    "Keep",
+    "ReadOptions",
+    "as_frame",
+    "as_text",
+    "as_type",
+    "misfits",
+    "read",
+    "read_table",
+    "type_of",
+]
 
 
 def read(
@@ -27,6 +42,8 @@ def read(
     source: str | None = None,
     edge: bool | None = None,
     columns: Columns | None = None,
+    keep: Keep | None = None,
+    event: bool = False,
     replay: bool = False,
     **options: Unpack[ReadOptions],
 ) -> Input:
@@ -37,7 +54,10 @@ def read(
         source: Who says so, where no column does. A file's name by default.
         edge: Whether the values name entities, where no column says.
         columns: `{our name: their name}`, or our names in order for a file with no header.
-        replay: Also read `wrote`, `by`, `hold` and `seq`.
+        keep: Other columns that stay with their rows: names, or `{name: type}`.
+        event: End each row that states no end with the period that its `at` spells.
+        replay: Also read `wrote`, `by`, `hold`, `seq`, `id`, `occurrence` and an export's kept
+            columns.
         **options: Constants that stand for a column, and settings for ambiguous files.
 
     >>> row = {"entity": "ann", "value": "acme", "at": 1998}
@@ -46,7 +66,54 @@ def read(
     """
     require_known(options)
     constants = read_constants({"source": source, "edge": edge, **options})
-    layout = Layout(columns, constants, options.get("ignore"), replay)
+    layout = Layout(columns, constants, options.get("ignore"), replay, keep)
+    parts, untyped = [], False
+    for path, table in _tables(data, layout, options):
+        named = {"source": pl.lit(path.absolute().name), **constants} if path else constants
+        with naming(path) if path else nullcontext():
+            parts.append(type_rows(table, layout, named, options, event))
+        untyped |= not table.typed
+    # A column whose type differs between the files has become text.
+    untyped |= any(part.rows.schema != parts[0].rows.schema for part in parts[1:])
+    return type_kept(_combine(parts), layout, options, untyped)
+
+
+def read_table(
+    data: object,
+    needed: Sequence[str],
+    used: Sequence[str] | None = None,
+    **options: Unpack[ReadOptions],
+) -> pl.DataFrame:
+    """Any table as a plain frame of its cells. Those of a text file or a sheet are text.
+
+    Args:
+        data: A frame, a dict, dicts, a path, a glob or a list of paths.
+        needed: The columns that it must have, by which a file's header is found.
+        used: The other columns to read, where it has them. All by default.
+        **options: Settings for ambiguous files.
+
+    >>> read_table([{"Symbol": "MMM", "Sector": "Industrials"}], ["symbol"]).columns
+    ['symbol', 'Sector']
+    """
+    require_known(options)
+    layout = WideLayout(needed, used)
+    parts = []
+    for path, table in _tables(data, layout, options):
+        with naming(path) if path else nullcontext():
+            found = layout.match(table.cells.columns)
+            if table.faults is not None and len(rows := table.faults.is_not_null().arg_true()):
+                raise InputError(f"row {rows[0]}: {table.faults[rows[0]]}")
+            for name in needed:
+                if (inexact := table.inexact(found[name])) is not None and inexact.any():
+                    raise InputError(f"{name} holds a float too large to be an exact key")
+        parts.append(pl.DataFrame({name: table.cells[theirs] for name, theirs in found.items()}))
+    return stack(parts)
+
+
+def _tables(
+    data: object, layout: Layout, options: ReadOptions
+) -> Iterator[tuple[Path | None, Table]]:
+    """The one table that is held in memory, or that of each file."""
     if isinstance(data, IOBase):
         raise InputError("pass the file's path, not the open file")
     if isinstance(data, Iterator) and not hasattr(data, "__arrow_c_stream__"):
@@ -54,30 +121,26 @@ def read(
     if isinstance(data, str | os.PathLike):
         data = [data]
     if isinstance(data, list | tuple) and data and all(_is_path(item) for item in data):
-        return _combine([_read_path(path, layout, constants, options) for path in expand(data)])
-    return type_rows(Table(as_frame(data)), layout, constants, options)
+        for path in expand(data):
+            with naming(path):
+                table = read_file(path, layout, options)
+            yield path, table
+    else:
+        yield None, Table(as_frame(data), typed=True)
 
 
 def _is_path(item: object) -> bool:
     return isinstance(item, str | os.PathLike)
 
 
-def _read_path(
-    path: Path, layout: Layout, constants: dict[str, pl.Expr], options: ReadOptions
-) -> Input:
-    named = {"source": pl.lit(path.absolute().name), **constants}
-    with naming(path):
-        return type_rows(read_file(path, layout, options), layout, named, options)
-
-
 def _combine(parts: list[Input]) -> Input:
     blank = any(part.blank for part in parts)
     parts = [part for part in parts if part.rows.height] or parts[:1]
-    if len(parts) == 1:
-        return replace(parts[0], blank=blank)
-    return Input(
-        stack([part.given for part in parts]),
-        pl.concat([part.rows for part in parts]),
-        all(part.edge_given_as_argument for part in parts),
-        blank,
+    return replace(
+        parts[0],
+        given=stack([part.given for part in parts]),
+        rows=stack([part.rows for part in parts]),
+        edge_given_as_argument=all(part.edge_given_as_argument for part in parts),
+        blank=blank,
+        kept=tuple(dict.fromkeys(name for part in parts for name in part.kept)),
     )

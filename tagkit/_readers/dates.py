@@ -5,12 +5,13 @@ from typing import NamedTuple, Self
 
 import polars as pl
 
-from tagkit._model.columns import OPEN, SECOND
+from tagkit._model.columns import SECOND
 from tagkit._model.instants import bounds
 from tagkit._model.iso import DAY
 from tagkit._readers.cells import as_text, is_empty
 from tagkit.errors import InputError
 
+EVENT_END = "end of at"
 STILL_OPEN = ("present", "current", "ongoing", "open", "infinity", "unknown", "..")
 
 _MONTHS = (
@@ -78,18 +79,23 @@ def read_dates(
     columns: Mapping[str, pl.Series],
     date_format: str | Mapping[str, str] | None,
     dayfirst: bool | None,
+    *,
+    event: bool = False,
 ) -> dict[str, pl.Series]:
-    """`bounds` of each of a table's date columns. They share one order of day and month."""
+    """`bounds` of each of a table's date columns. They share one order of day and month.
+
+    With `event`, `EVENT_END` is added: the end of the period that `at` spells.
+    """
     if dayfirst not in (None, True, False):
         raise InputError(f"dayfirst must be True or False; got {dayfirst!r}")
     layouts = (
         date_format if isinstance(date_format, Mapping) else dict.fromkeys(columns, date_format)
     )
-    found, leftovers = {}, {}
+    iso, found, leftovers = dict(columns), {}, {}
     for name, column in columns.items():
         layout = layouts.get(name)
         if layout is not None and not column.dtype.is_temporal():
-            column = _apply_format(as_text(column), layout)
+            iso[name] = column = _apply_format(as_text(column), layout)
         found[name] = bounds(column, end=name == "through")
         if found[name].null_count() > column.null_count():
             leftovers[name] = _Leftovers.of(as_text(column), found[name])
@@ -99,11 +105,14 @@ def read_dates(
     if unsettled and dayfirst is None:
         dayfirst = _day_comes_first(unsettled)
     for name, (text, cells, tidy) in leftovers.items():
-        read = bounds(_respell(tidy, dayfirst), end=name == "through")
+        respelled = _respell(tidy, dayfirst)
         if name in ("until", "through"):
-            read = read.set(tidy.is_in(STILL_OPEN), OPEN)
-        more = text.replace_strict(cells, read, default=None, return_dtype=pl.Int64)
-        found[name] = found[name].fill_null(more)
+            respelled = respelled.set(tidy.is_in(STILL_OPEN), "####")
+        # The whole column is read again, since its precision is decided once.
+        iso[name] = text.replace(cells, respelled)
+        found[name] = bounds(iso[name], end=name == "through")
+    if event and "at" in iso:
+        found[EVENT_END] = bounds(iso["at"], end=True)
     return found
 
 
@@ -186,8 +195,7 @@ def _apply_format(text: pl.Series, layout: str) -> pl.Series:
         count = trimmed.str.replace(",", ".").cast(pl.Float64, strict=False)
         millis = (count * (unit // 1000)).round() + zero // 1000
         moment = millis.set(~(millis.abs() < 3e14).fill_null(False), None).cast(pl.Int64)
-        zone = None if layout == "excel" else "UTC"
-        return as_text(moment.cast(pl.Datetime("ms", zone))).fill_null(text)
+        return moment.cast(pl.Datetime("ms")).dt.to_string(_PRECISIONS[0][1]).fill_null(text)
     if not isinstance(layout, str) or "%" not in layout:
         raise InputError(
             f"date_format must be a layout such as '%d/%m/%Y', or one of "

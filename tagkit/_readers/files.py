@@ -16,7 +16,7 @@ def read_file(path: Path, layout: Layout, options: ReadOptions) -> Table:
     """Read Parquet under any name, and other files by their ending; the default is delimited."""
     ending = Path(path.name.lower().removesuffix(".gz")).suffix
     if path.is_dir() or ending in (".parquet", ".pq") or is_parquet(path):
-        return Table(read_parquet(path))
+        return Table(read_parquet(path), typed=True)
     if ending in (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"):
         return read_excel(path, layout, options.get("sheet"))
     text = read_text(path, options.get("encoding"))

@@ -87,11 +87,18 @@ def column_of(name: str, cells: Sequence[Any]) -> pl.Series:
 
 
 def stack(tables: Sequence[pl.DataFrame]) -> pl.DataFrame:
-    """Tables one below the other, for display. A column whose type differs becomes text."""
+    """Tables one below the other. A column of both numbers and dates, say, becomes text."""
+    if len(tables) == 1:
+        return tables[0]
     dtypes = defaultdict(set)
     for table in tables:
         for name, dtype in table.schema.items():
-            dtypes[name].add(dtype)
+            dtypes[name] |= {dtype} - {pl.Null()}
+    mixed = {
+        name
+        for name, kinds in dtypes.items()
+        if len(kinds) > 1 and not all(kind.is_signed_integer() for kind in kinds)
+    }
 
     def shown(column: pl.Series) -> pl.Series:
         if column.dtype.is_nested() or column.dtype == pl.Object:
@@ -99,10 +106,10 @@ def stack(tables: Sequence[pl.DataFrame]) -> pl.DataFrame:
         return as_text(column)
 
     alike = [
-        table.with_columns(shown(table[name]) for name in table.columns if len(dtypes[name]) > 1)
+        table.with_columns(shown(table[name]) for name in table.columns if name in mixed)
         for table in tables
     ]
-    return pl.concat(alike, how="diagonal")
+    return pl.concat(alike, how="diagonal_relaxed")
 
 
 def _uniform(name: str, cells: Sequence[Any], kind: type) -> pl.Series | None:

@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from tagkit._readers.frames import as_frame
-from tagkit._readers.layout import Layout, fold
+from tagkit._readers.layout import Layout
 from tagkit._readers.rows import Table
 from tagkit.errors import InputError
 
@@ -53,10 +53,10 @@ def _read_regular(lines: pl.Series, layout: Layout) -> pl.DataFrame | None:
     content = lines.str.join("\n").item().encode()
     with suppress(pl.exceptions.PolarsError):
         schema = pl.scan_ndjson(content, infer_schema_length=None).collect_schema()
-        if any(dtype.is_nested() and fold(name) in layout.wanted for name, dtype in schema.items()):
+        if any(dtype.is_nested() and layout.reads(name) for name, dtype in schema.items()):
             return None
         cells = pl.read_ndjson(content, schema=dict.fromkeys(schema, pl.String))
-        wanted = (column for column in cells if fold(column.name) in layout.wanted)
+        wanted = (column for column in cells if layout.reads(column.name))
         if cells.height == len(lines) and cells.width:
             return None if any(_is_misread(column, lines) for column in wanted) else cells
     return None

@@ -4,12 +4,14 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 
-from tagkit._readers.options import Columns
+from tagkit._model.columns import OCCURRENCE, TIMELINE
+from tagkit._readers.options import Columns, Keep
 from tagkit.errors import InputError
 
 _STATED = ("entity", "relation", "value", "edge", "at", "until", "through", "seen")
 _CITED = ("source", "evidence", "confidence")
-_STORED = ("wrote", "by", "hold", "seq")
+_STORED = ("wrote", "by", "hold", "seq", "id", OCCURRENCE)
+_RESERVED = (*TIMELINE, OCCURRENCE, "through", "fault")
 _REQUIRED = ("entity", "relation", "value", "at", "wrote")
 _END_WORD = re.compile(
     r"\b(end(s|ed|ing|date|time|year)?|(valid|date)?(to|until|till|thru|through)(date)?"
@@ -37,7 +39,16 @@ class Layout:
         constants: Iterable[str],
         ignore: str | Sequence[str] | None,
         replay: bool,
+        keep: Keep | None = None,
     ) -> None:
+        keep = [keep] if isinstance(keep, str) else keep or ()
+        self.keep = dict(keep) if isinstance(keep, Mapping) else dict.fromkeys(keep)
+        for name in self.keep:
+            if not isinstance(name, str) or name.casefold() in _RESERVED:
+                raise InputError(
+                    f"keep names {name!r}, which cannot be a kept column's name; rename the column"
+                )
+        self.replay = replay
         self.ours = (*_STATED, *_CITED, *(_STORED if replay else ()))
         self.required = [name for name in _REQUIRED if name in self.ours and name not in constants]
         self.ignored = {fold(n) for n in ([ignore] if isinstance(ignore, str) else ignore or ())}
@@ -51,16 +62,21 @@ class Layout:
             raise InputError("columns must be a dict {our name: your name} or a list of our names")
         self._check([name for name in self.in_order or self.mapped if name is not None])
         self.wanted = {fold(self.mapped.get(name, name)) for name in self.ours} - self.ignored
+        self.wanted |= set(map(fold, self.keep))
 
     def _check(self, named: list[str]) -> None:
         for name in named:
-            if name not in self.ours:
+            if name not in self.ours and not (self.in_order and name in self.keep):
                 usage = "None skips a column" if self.in_order else "write {our name: your name}"
                 raise InputError(
                     f"columns names {name!r}, which is not one of {', '.join(self.ours)}; {usage}"
                 )
             if named.count(name) > 1:
                 raise InputError(f"columns names {name!r} twice")
+
+    def reads(self, name: str) -> bool:
+        """Whether the cells of a column may be read. A replay reads an export's kept columns."""
+        return fold(name) in self.wanted or (self.replay and fold(name) not in self.ignored)
 
     def score(self, cells: Iterable[str | None]) -> int:
         """How many of these cells name a column that we read: the header has the most."""
@@ -72,18 +88,36 @@ class Layout:
         return self.in_order is None and needed <= {fold(cell) for cell in cells if cell}
 
     def match(self, names: Sequence[str]) -> dict[str, str]:
-        """For each of our columns that the table has, its name there."""
+        """For each of our columns that the table has, and each kept one, its name there."""
         found = self._by_name(names) if self.in_order is None else self._by_position(names)
         if missing := [name for name in self.required if name not in found]:
             first = missing[0]
             constant = "" if first == "wrote" else f", give one value for all rows with {first}="
             unsplit = ". If that is several columns, pass separator=" if len(names) == 1 else ""
+            wide = ""
+            if {"relation", "value"} <= set(missing) and len(names) > 1 and not self.replay:
+                wide = (
+                    ". For a table with a row for each entity and a column for each relation, use "
+                    f"graph.add_table(data, key={found.get('entity', names[0])!r}, "
+                    f"at={found.get('at', '2024-01-31')!r}, source='its name')"
+                )
             raise InputError(
-                f"no column for {', '.join(missing)} among {list(names)}. Name yours with "
+                f"no column for {', '.join(missing)} among {list(names)}{wide}. Name yours with "
                 f"columns={{{first!r}: 'your name'}}{constant}, or for a file with no header "
                 "list ours in order: columns=['entity', 'relation', 'value', 'at']" + unsplit
             )
+        for name in self.keep:
+            if name not in found:
+                if (theirs := _find(name, names)) is None:
+                    raise InputError(f"keep names {name!r}, which is not among {list(names)}")
+                found[name] = theirs
+        if self.replay and {"wrote", "knowable"} <= set(names):  # only an export has both
+            found |= {name: name for name in self.unused(names, found) if name not in _RESERVED}
         return found
+
+    def kept(self, found: Mapping[str, str]) -> list[str]:
+        """Those of the matched columns that stay with their rows."""
+        return [name for name in found if name not in self.ours]
 
     def unused(self, names: Sequence[str], found: Mapping[str, str]) -> list[str]:
         """The columns that are neither read nor set aside on purpose."""
@@ -115,6 +149,27 @@ class Layout:
             if ours in offered and ours not in found and (name := _find(ours, free)):
                 found[ours] = name
         return found
+
+
+class WideLayout(Layout):
+    """A table whose columns are all the caller's own. `used` are those read, if not all."""
+
+    def __init__(self, needed: Sequence[str], used: Sequence[str] | None) -> None:
+        super().__init__(None, (), None, False)
+        self.required, self.used = list(needed), used
+        self.wanted = set(map(fold, [*needed, *(used or ())]))
+
+    def reads(self, name: str) -> bool:
+        return self.used is None or fold(name) in self.wanted
+
+    def match(self, names: Sequence[str]) -> dict[str, str]:
+        found = {name: _find(name, names) for name in (*self.required, *(self.used or ()))}
+        if missing := [name for name in self.required if found[name] is None]:
+            raise InputError(f"no column {missing[0]!r} among {list(names)}")
+        matched = {name: theirs for name, theirs in found.items() if theirs}
+        if self.used is None:
+            matched |= {name: name for name in names if name not in matched.values()}
+        return matched
 
 
 def _find(wanted: str, names: Sequence[str]) -> str | None:

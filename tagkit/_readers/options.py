@@ -7,6 +7,7 @@ from tagkit._model.instants import Instant
 from tagkit.errors import InputError
 
 Columns: TypeAlias = Mapping[str, str] | Sequence[str | None]
+Keep: TypeAlias = str | Sequence[str] | Mapping[str, str | None]
 
 
 class ReadOptions(TypedDict, total=False):

@@ -1,35 +1,37 @@
 """One table, as given, to rows of our columns and types."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from numbers import Real
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from tagkit._model.columns import ASSERTION, INSTANT, OPEN
+from tagkit._model.columns import ALWAYS, ASSERTION, INSTANT, OCCURRENCE, OPEN
 from tagkit._model.instants import as_instants, bounds, micros
-from tagkit._readers.cells import as_flags, as_fractions, as_text, is_empty
-from tagkit._readers.dates import holds_dates, read_dates
+from tagkit._readers.cells import as_flags, as_fractions, as_text
+from tagkit._readers.dates import EVENT_END, holds_dates, read_dates
 from tagkit._readers.frames import EXACT_FLOATS, column_of
 from tagkit._readers.layout import Layout, suggests_end
 from tagkit._readers.options import ReadOptions
+from tagkit._readers.types import as_type, misfits, plain_type, type_of
 from tagkit.errors import InputError
 
-_TEXT = ("entity", "relation", "value", "source", "evidence", "by")
+_TEXT = ("entity", "relation", "value", "source", "evidence", "by", "id")
 _DATES = ("at", "until", "through", "seen", "wrote")
 _ADDED = ("entity", "relation", "value", "edge", "at", "until", "seen")
 _CITED = ("source", "evidence", "confidence")
-_REPLAYED = ("wrote", "by", "hold", "seq")
-_TYPES = {**ASSERTION, "fault": pl.String()}
+_REPLAYED = ("wrote", "by", "hold", "seq", "id", OCCURRENCE)
+_TYPES = {**ASSERTION, OCCURRENCE: pl.Int64(), "fault": pl.String()}
 _ABSENT = {name: pl.lit(None, dtype).alias(name) for name, dtype in _TYPES.items()}
 _ABSENT["hold"] = pl.lit(False).alias("hold")
 _SCALARS = {
     "edge": (as_flags, "true or false"),
     "hold": (as_flags, "true or false"),
     "confidence": (as_fractions, "a number"),
-    "seq": (lambda column: as_text(column).cast(pl.Int64, strict=False), "an integer"),
+    "seq": (lambda column: as_type(column, "integer", {}), "an integer"),
+    OCCURRENCE: (lambda column: as_type(column, "integer", {}), "an integer"),
 }
 
 
@@ -43,6 +45,16 @@ class Table:
     cells: pl.DataFrame
     faults: pl.Series | None = None
     rounded: Mapping[str, pl.Series] = field(default_factory=dict)
+    typed: bool = False  # whether text is text for certain, and not the spelling of a number
+
+    def inexact(self, name: str) -> pl.Series | None:
+        """Where a column holds floats too large to be exact, if it can."""
+        cells = self.cells[name]
+        if cells.dtype.is_float():
+            return cells.fill_nan(None).abs() >= (
+                EXACT_FLOATS if cells.dtype == pl.Float64 else 2**24
+            )
+        return self.rounded.get(name)
 
 
 @dataclass(frozen=True)
@@ -53,6 +65,8 @@ class Input:
     rows: pl.DataFrame
     edge_given_as_argument: bool
     blank: bool = False  # whether a table, or one of several, had not even columns
+    kept: tuple[str, ...] = ()  # the last columns of `rows`
+    event: bool = False
 
 
 def read_constants(arguments: Mapping[str, Any]) -> dict[str, pl.Expr]:
@@ -67,16 +81,24 @@ def read_constants(arguments: Mapping[str, Any]) -> dict[str, pl.Expr]:
 
 
 def type_rows(
-    table: Table, layout: Layout, constants: Mapping[str, pl.Expr], options: ReadOptions
+    table: Table,
+    layout: Layout,
+    constants: Mapping[str, pl.Expr],
+    options: ReadOptions,
+    event: bool,
 ) -> Input:
-    """Read every cell that we use. One that cannot be read gives its row a `fault`."""
+    """Read the cells of our columns. One that cannot be read gives its row a `fault`.
+
+    Kept columns are left as they are for `type_kept`, which needs those of every file at once.
+    """
     given = table.cells
     order = (*_ADDED, *_CITED, "fault", *(_REPLAYED if "wrote" in layout.ours else ()))
     names = given.columns
     found = layout.match(names) if names else {}
+    kept = {name: given[found[name]] for name in layout.kept(found)}
     if given.is_empty():
-        rows = pl.DataFrame(schema={name: _TYPES[name] for name in order})
-        return Input(given, rows, "edge" in constants, blank=not names)
+        rows = pl.DataFrame(schema={name: _TYPES[name] for name in order}).with_columns(**kept)
+        return Input(given, rows, "edge" in constants, not names, tuple(kept), event)
     if "edge" not in found and "edge" not in constants:
         raise InputError(
             "say whether the values name entities: pass edge=True or edge=False, "
@@ -95,11 +117,11 @@ def type_rows(
 
     faults = [] if table.faults is None else [pl.lit(table.faults)]
     columns = {
+        **constants,
         **_text_columns(given, found, constants),
         **_scalar_columns(given, found, constants, faults),
-        **_date_columns(given, found, constants, options, faults),
+        **_date_columns(given, found, constants, options, faults, event),
     }
-    columns = {**constants, **columns}
     if options.get("decimal_comma"):
         number = columns["value"].str.replace(r"^([+-]?[0-9]+),([0-9]+)$", "${1}.${2}")
         columns["value"] = pl.when(columns["edge"]).then(columns["value"]).otherwise(number)
@@ -111,7 +133,24 @@ def type_rows(
     typed = [columns[name].alias(name) if name in columns else _ABSENT[name] for name in order]
     # Literals alone would select one row, whatever the table's height.
     rows = given.select(typed) if found else given.with_columns(typed).select(order)
-    return Input(given, rows, "edge" not in found)
+    return Input(given, rows.with_columns(**kept), "edge" not in found, False, tuple(kept), event)
+
+
+def type_kept(data: Input, layout: Layout, options: ReadOptions, untyped: bool) -> Input:
+    """Give each kept column its declared type, or else its own, or that which its text spells."""
+    rows = data.rows
+    for name in data.kept:
+        cells = rows[name]
+        if (dtype := layout.keep.get(name)) is None:
+            if cells.dtype == pl.Null or (untyped and cells.null_count() == len(cells)):
+                rows = rows.with_columns(cells.cast(pl.Null))
+                continue
+            is_text = untyped and cells.dtype == pl.String
+            dtype = plain_type(cells, options) if is_text else type_of(cells)
+        typed = as_type(cells, dtype, options)
+        faults = _unread(cells, typed, f"{name} is not of the type {dtype}")
+        rows = rows.with_columns(typed, fault=pl.coalesce("fault", *faults))
+    return replace(data, rows=rows)
 
 
 def _literal(name: str, value: Any) -> pl.Expr:
@@ -188,9 +227,11 @@ def _date_columns(
     constants: Mapping[str, pl.Expr],
     options: ReadOptions,
     faults: list[pl.Expr],
+    event: bool,
 ) -> dict[str, pl.Expr]:
     cells = {name: given.get_column(found[name]) for name in _DATES if name in found}
-    read = read_dates(cells, options.get("date_format"), options.get("dayfirst"))
+    read = read_dates(cells, options.get("date_format"), options.get("dayfirst"), event=event)
+    lasts = read.pop(EVENT_END, None)
     for name, column in read.items():
         faults += _unread(cells[name], column, f"{name} is not a date")
     if (through := read.pop("through", None)) is not None:
@@ -204,10 +245,18 @@ def _date_columns(
                 raise InputError(f"row {both[0]} has both until and through; drop one with ignore=")
             through = through.fill_null(read["until"])
         read["until"] = through
-    return {
-        name: _filled(as_instants(column), column, constants.get(name))
+    defaults = {name: constants[name] for name in _DATES if name in constants}
+    if event and "until" not in constants:
+        end = _literal("through", options["at"]) if "at" in constants else None
+        defaults["until"] = end if lasts is None else _filled(as_instants(lasts), lasts, end)
+    columns = defaults | {
+        name: _filled(as_instants(column), column, defaults.get(name))
         for name, column in read.items()
     }
+    if event:
+        timeless = columns["at"].to_physical() == ALWAYS
+        faults.append(pl.when(timeless).then(pl.lit("an event needs a date, not 'always'")))
+    return columns
 
 
 def _filled(column: pl.Series, stated: pl.Series, constant: pl.Expr | None) -> pl.Expr:
@@ -221,7 +270,7 @@ def _unread(cells: pl.Series, read: pl.Series, reason: str) -> list[pl.Expr]:
     """A fault for the cells that say something but were read as nothing."""
     if read.null_count() == cells.null_count():
         return []
-    return [pl.when(read.is_null() & ~is_empty(cells)).then(pl.lit(reason))]
+    return [pl.when(misfits(cells, read)).then(pl.lit(reason))]
 
 
 def _rounded_keys(table: Table, found: Mapping[str, str], edge: pl.Expr) -> list[pl.Expr]:
@@ -230,11 +279,7 @@ def _rounded_keys(table: Table, found: Mapping[str, str], edge: pl.Expr) -> list
     for name, is_key in (("entity", pl.lit(True)), ("value", edge)):
         if name not in found:
             continue
-        cells, rounded = table.cells.get_column(found[name]), table.rounded.get(found[name])
-        if cells.dtype.is_float():
-            exact = EXACT_FLOATS if cells.dtype == pl.Float64 else 2**24
-            rounded = cells.fill_nan(None).abs() >= exact
-        if rounded is not None:
+        if (rounded := table.inexact(found[name])) is not None:
             reason = pl.lit(f"{name} is a float too large to be an exact key")
             faults.append(pl.when(pl.lit(rounded) & is_key).then(reason))
     return faults

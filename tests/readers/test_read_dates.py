@@ -38,8 +38,8 @@ DAYS += ["14-Mar-2020", "14MAR2020", "March 14th, 2020", "Sat, Mar. 14 2020", "2
         (202003, {"date_format": {"at": "%Y%m", "through": "%Y%m"}}, MONTH),
         (2020031405, {"date_format": "%Y%m%d%H"}, ("2020-03-14T05:00:00Z", "2020-03-14T06:00:00Z")),
         (43904, {"date_format": "excel"}, DAY),
-        (0, {"date_format": "unix"}, ("1970-01-01", "1970-01-01T00:00:01Z")),
-        (1584144000000, {"date_format": "unix_ms"}, ("2020-03-14", "2020-03-14T00:00:01Z")),
+        (0, {"date_format": "unix"}, ("1970-01-01", "1970-01-02")),
+        (1584144000000, {"date_format": "unix_ms"}, DAY),
     ],
 )
 def test_spellings_keep_their_precision(cell, options, expected):
