@@ -80,7 +80,7 @@ def read(
 
 def read_table(
     data: object,
-    needed: Sequence[str],
+    needed: Sequence[str | tuple[str, ...]],
     used: Sequence[str] | None = None,
     **options: Unpack[ReadOptions],
 ) -> pl.DataFrame:
@@ -88,7 +88,8 @@ def read_table(
 
     Args:
         data: A frame, a dict, dicts, a path, a glob or a list of paths.
-        needed: The columns that it must have, by which a file's header is found.
+        needed: The columns that it must have, by which a file's header is found. A tuple lists
+            the names that one may have, and it comes out under the first.
         used: The other columns to read, where it has them. All by default.
         **options: Settings for ambiguous files.
 
@@ -103,7 +104,7 @@ def read_table(
             found = layout.match(table.cells.columns)
             if table.faults is not None and len(rows := table.faults.is_not_null().arg_true()):
                 raise InputError(f"row {rows[0]}: {table.faults[rows[0]]}")
-            for name in needed:
+            for name in layout.required:
                 if (inexact := table.inexact(found[name])) is not None and inexact.any():
                     raise InputError(f"{name} holds a float too large to be an exact key")
         parts.append(pl.DataFrame({name: table.cells[theirs] for name, theirs in found.items()}))
@@ -142,5 +143,6 @@ def _combine(parts: list[Input]) -> Input:
         rows=stack([part.rows for part in parts]),
         edge_given_as_argument=all(part.edge_given_as_argument for part in parts),
         blank=blank,
+        constants=frozenset.intersection(*(part.constants for part in parts)),
         kept=tuple(dict.fromkeys(name for part in parts for name in part.kept)),
     )

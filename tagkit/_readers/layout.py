@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
+from itertools import chain
 
 from tagkit._model.columns import OCCURRENCE, TIMELINE
 from tagkit._readers.options import Columns, Keep
@@ -154,19 +155,26 @@ class Layout:
 class WideLayout(Layout):
     """A table whose columns are all the caller's own. `used` are those read, if not all."""
 
-    def __init__(self, needed: Sequence[str], used: Sequence[str] | None) -> None:
+    def __init__(self, needed: Sequence[str | tuple[str, ...]], used: Sequence[str] | None) -> None:
         super().__init__(None, (), None, False)
-        self.required, self.used = list(needed), used
-        self.wanted = set(map(fold, [*needed, *(used or ())]))
+        self.needed = [(names,) if isinstance(names, str) else names for names in needed]
+        self.required, self.used = [names[0] for names in self.needed], used
+        self.wanted = set(map(fold, chain(*self.needed, used or ())))
+
+    def is_header(self, cells: Iterable[str | None]) -> bool:
+        offered = {fold(cell) for cell in cells if cell}
+        return all(offered.intersection(map(fold, names)) for names in self.needed)
 
     def reads(self, name: str) -> bool:
         return self.used is None or fold(name) in self.wanted
 
     def match(self, names: Sequence[str]) -> dict[str, str]:
-        found = {name: _find(name, names) for name in (*self.required, *(self.used or ()))}
-        if missing := [name for name in self.required if found[name] is None]:
-            raise InputError(f"no column {missing[0]!r} among {list(names)}")
-        matched = {name: theirs for name, theirs in found.items() if theirs}
+        matched = {name: theirs for name in self.used or () if (theirs := _find(name, names))}
+        for spellings in self.needed:
+            if not (found := [theirs for name in spellings if (theirs := _find(name, names))]):
+                wanted = " or ".join(map(repr, spellings))
+                raise InputError(f"no column {wanted} among {list(names)}")
+            matched = {spellings[0]: found[0]} | matched
         if self.used is None:
             matched |= {name: name for name in names if name not in matched.values()}
         return matched

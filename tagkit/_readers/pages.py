@@ -27,6 +27,7 @@ class Pages:
 
     rows: pl.DataFrame
     pages: pl.DataFrame
+    folders: list[Path]  # those that were read whole, resolved
 
 
 def read_pages(
@@ -44,7 +45,11 @@ def read_pages(
     # Pages without fields, such as a README in each folder, overwrite nothing by sharing a name.
     by_entity: dict[str, Path] = {}
     by_source: dict[str, tuple[Path, bool]] = {}
-    for path in _markdown_files(paths):
+    given = expand(paths)
+    folders = [path.resolve() for path in given if path.is_dir()]
+    if not (files := _markdown_files(given)) and not folders:
+        raise MissingFileError(f"no Markdown page (.md or .markdown) in {paths!r}")
+    for path in files:
         with naming(path):
             text = unify_lines(read_text(path, encoding))
         entity, source = _page_name(path, text), f"{path.parent.name}/{path.name}".lstrip("/")
@@ -56,10 +61,11 @@ def read_pages(
             raise _same_name(other, path, source)
         moment = path.stat().st_mtime_ns // 1000 if stated is None else stated
         rows += [(*field, moment) for field in fields]
-        pages[source] = entity, source, moment
+        pages[source] = entity, source, path.parent.as_posix(), moment
     return Pages(
         _dated(rows, FIELD_SCHEMA),
-        _dated(pages.values(), {"entity": pl.String(), "source": pl.String()}),
+        _dated(pages.values(), dict.fromkeys(("entity", "source", "folder"), pl.String())),
+        folders,
     )
 
 
@@ -72,17 +78,15 @@ def _same_name(one: Path, other: Path, name: str) -> InputError:
     return InputError(f"{one} and {other} are both the page {name!r}; rename or leave out one")
 
 
-def _markdown_files(paths: PathName | Iterable[PathName]) -> list[Path]:
+def _markdown_files(paths: list[Path]) -> list[Path]:
     files: list[Path] = []
-    for path in expand(paths):
+    for path in paths:
         # The folder is resolved so that a page has one source however its path is spelled.
         if path.is_dir():
             folder = path.resolve()
             files += sorted(file for file in folder.rglob("*") if _is_page(file, folder))
         elif path.suffix.lower() in _ENDINGS:
             files.append(path.parent.resolve() / path.name)
-    if not files:
-        raise MissingFileError(f"no Markdown page (.md or .markdown) in {paths!r}")
     return list(dict.fromkeys(files))
 
 

@@ -67,6 +67,7 @@ class Input:
     blank: bool = False  # whether a table, or one of several, had not even columns
     kept: tuple[str, ...] = ()  # the last columns of `rows`
     event: bool = False
+    constants: frozenset[str] = frozenset()  # our names that only an argument supplies
 
 
 def read_constants(arguments: Mapping[str, Any]) -> dict[str, pl.Expr]:
@@ -96,9 +97,10 @@ def type_rows(
     names = given.columns
     found = layout.match(names) if names else {}
     kept = {name: given[found[name]] for name in layout.kept(found)}
+    alone = frozenset(constants.keys() - found.keys())
     if given.is_empty():
         rows = pl.DataFrame(schema={name: _TYPES[name] for name in order}).with_columns(**kept)
-        return Input(given, rows, "edge" in constants, not names, tuple(kept), event)
+        return Input(given, rows, "edge" in constants, not names, tuple(kept), event, alone)
     if "edge" not in found and "edge" not in constants:
         raise InputError(
             "say whether the values name entities: pass edge=True or edge=False, "
@@ -133,7 +135,9 @@ def type_rows(
     typed = [columns[name].alias(name) if name in columns else _ABSENT[name] for name in order]
     # Literals alone would select one row, whatever the table's height.
     rows = given.select(typed) if found else given.with_columns(typed).select(order)
-    return Input(given, rows.with_columns(**kept), "edge" not in found, False, tuple(kept), event)
+    return Input(
+        given, rows.with_columns(**kept), "edge" not in found, False, tuple(kept), event, alone
+    )
 
 
 def type_kept(data: Input, layout: Layout, options: ReadOptions, untyped: bool) -> Input:

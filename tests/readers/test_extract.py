@@ -90,7 +90,7 @@ def test_a_folder_of_pages(vault):
     folder = vault({"people/Ann.md": "title:: Dr", "a___b%3F.md": "prose", **hidden})
     result, day = read_pages(folder), datetime(1970, 1, 2, tzinfo=UTC)
     assert result.rows.rows() == [("Ann", "title", "Dr", False, "Ann.md:1", "people/Ann.md", day)]
-    assert result.pages.rows() == [
+    assert result.pages.drop("folder").rows() == [
         ("a/b?", "vault/a___b%3F.md", day),
         ("Ann", "people/Ann.md", day),
     ]
@@ -119,7 +119,7 @@ def test_two_pages_of_one_name(vault):
 
 def test_no_page(vault):
     with pytest.raises(MissingFileError, match="no Markdown page"):
-        read_pages(vault({"a.txt": "a:: 1"}))
+        read_pages(vault({"a.txt": "a:: 1"}) / "*")
 
 
 def test_logseq_docs(real_data):
