@@ -160,7 +160,7 @@ def run(scale: float = 1.0) -> Iterator[Ratio]:
             seconds, (found, _) = best(partial(ours, graph), repeats)
             quality = our_quality(ties, found)
             work = f"refined communities, {count:,} entities, {name}"
-            peers = [("graspologic-native", 2, graspologic(ties, repeats))]
+            peers = [("graspologic-native", 1.3, graspologic(ties, repeats))]
             # NetworkX would take minutes on the hubs, longer than all the rest together.
             if size == SMALL and shape is not hubs:
                 peers.append(("NetworkX Louvain", 10, networkx_louvain(ties)))

@@ -3,6 +3,6 @@
 from tagkit._communities.hierarchy import communities
 from tagkit._communities.recipe import Algorithm, Recipe
 from tagkit._communities.result import Communities
-from tagkit._communities.tracking import Tracking, track
+from tagkit._communities.tracking import Method, Tracking, track
 
-__all__ = ["Algorithm", "Communities", "Recipe", "Tracking", "communities", "track"]
+__all__ = ["Algorithm", "Communities", "Method", "Recipe", "Tracking", "communities", "track"]

@@ -1,11 +1,15 @@
 """Partition a graph, then each cluster that is too large, and so on down."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import polars as pl
 
+from tagkit._communities.algorithms import partition, partition_groups
 from tagkit._communities.recipe import Recipe
 from tagkit._communities.result import ABSENT, Communities
-from tagkit._communities.ties import ties_of
+from tagkit._communities.ties import Ties, ties_of
+from tagkit._engine import Array
 from tagkit._network.snapshot import Snapshot
 
 
@@ -21,22 +25,38 @@ def communities(snapshot: Snapshot, recipe: Recipe, among: pl.Series | None = No
         recipe: The algorithm and its options.
         among: Only the subgraph that these keys induce. Keys that are not visible are ignored.
     """
-    from tagkit._communities.splitting import Splitter
-
     ties = ties_of(snapshot)
     if among is not None:
         ties = ties.among(ties.keys.is_in(among.cast(pl.String).implode()).to_numpy())
-    splitter = Splitter(ties, recipe)
-    passes = [splitter.split(np.zeros(len(ties.keys), np.int64))]
-    while recipe.max_size is not None and len(passes) <= recipe.max_depth:
-        parents = passes[-1]
-        sizes = np.bincount(parents[parents != ABSENT], minlength=1)
-        large = (parents != ABSENT) & (sizes[parents] > recipe.max_size)
-        children = splitter.split(np.where(large, parents, ABSENT))
-        whole = np.bincount(children[large], minlength=1)[children] == sizes[parents]
-        divided = large & ~whole
-        if not divided.any():
-            break
-        passes.append(np.where(divided, children + len(sizes), ABSENT))
+    passes = list(_passes(ties, recipe))
     modularity = ties.modularity(passes[0], recipe.resolution)
     return Communities(ties.keys, passes, recipe.min_size, modularity)
+
+
+def _passes(ties: Ties, recipe: Recipe) -> Iterator[Array]:
+    """Level by level, each vertex's cluster: unique across levels, or `ABSENT` below its leaf."""
+    count = len(ties.keys)
+    clusters = partition(ties, recipe)
+    yield clusters
+    if recipe.max_size is None:
+        return
+    # From here on, `ties` and `clusters` shrink to `vertices`: those that are still being refined.
+    vertices, divided, unused = np.arange(count), np.ones(count, bool), 0
+    for _ in range(recipe.max_depth):
+        unused += clusters.max(initial=0) + 1
+        large = divided & (_sizes(clusters) > recipe.max_size)
+        ties = ties.inside(clusters).among(large)
+        vertices, parents = vertices[large], clusters[large]
+        clusters = partition_groups(ties, parents, recipe)
+        divided = _sizes(clusters) < _sizes(parents)
+        if not divided.any():
+            return
+        level = np.full(count, ABSENT)
+        level[vertices[divided]] = clusters[divided] + unused
+        yield level
+
+
+def _sizes(clusters: Array) -> Array:
+    """The size of each vertex's cluster."""
+    sizes: Array = np.bincount(clusters)[clusters]
+    return sizes

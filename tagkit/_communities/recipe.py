@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from tagkit.errors import require_choice, require_count, require_positive
+from tagkit.errors import InputError, require_choice, require_count, require_positive
 
-Algorithm = Literal["leiden", "louvain"]
+Algorithm = Literal["leiden", "louvain", "infomap", "label_propagation"]
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,8 @@ class Recipe:
         require_choice("algorithm", self.algorithm, get_args(Algorithm))
         require_count("seed", self.seed, 0, 2**64 - 1)
         require_positive("resolution", self.resolution)
+        if self.resolution != 1 and self.algorithm not in ("leiden", "louvain"):
+            raise InputError(f"{self.algorithm} has no resolution: use leiden or louvain")
         require_count("max_depth", self.max_depth, 0)
         require_count("min_size", self.min_size, 1)
         if self.max_size is not None:

@@ -1,6 +1,7 @@
 """The undirected, weighted graph that communities are found in."""
 
-from typing import NamedTuple
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -8,24 +9,46 @@ import polars as pl
 from tagkit._engine import Array
 from tagkit._network.snapshot import Snapshot
 
+if TYPE_CHECKING:
+    import igraph
+
 
 class Ties(NamedTuple):
-    """Each pair of joined vertices once, with `low < high`, sorted by both.
-
-    `weight` is the number of distinct (relation, direction) edges between the two.
-    """
+    """Each pair of joined vertices once, with `low < high` and a weight above 0, sorted by both."""
 
     keys: pl.Series
     low: Array
     high: Array
     weight: Array
 
+    def graph(self) -> "igraph.Graph":
+        return undirected(len(self.keys), self.low, self.high)
+
+    def degrees(self) -> Array:
+        """The weight of each vertex's ties."""
+        low, high = (np.bincount(end, self.weight, len(self.keys)) for end in (self.low, self.high))
+        return low + high
+
     def among(self, wanted: Array) -> "Ties":
         """The subgraph that the vertices in a mask induce, numbered in the same order."""
-        kept = wanted[self.low] & wanted[self.high]
+        kept = self._where(wanted[self.low] & wanted[self.high])
         vertex = (np.cumsum(wanted) - 1).astype(np.int32)
-        low, high = vertex[self.low[kept]], vertex[self.high[kept]]
-        return Ties(self.keys.filter(wanted), low, high, self.weight[kept])
+        return Ties(self.keys.filter(wanted), vertex[kept.low], vertex[kept.high], kept.weight)
+
+    def inside(self, clusters: Array) -> "Ties":
+        """The same vertices, without the ties between clusters."""
+        return self._where(clusters[self.low] == clusters[self.high])
+
+    def by_group(self, groups: Array) -> Iterator[tuple[Array, "Ties"]]:
+        """Each group's vertices and subgraph. Every group has ties, and no tie joins two."""
+        place = np.empty(len(groups), np.int32)
+        for vertices, ties in zip(_places(groups), _places(groups[self.low]), strict=True):
+            place[vertices] = np.arange(len(vertices))
+            own, keys = self._where(ties), self.keys.gather(vertices)
+            yield vertices, Ties(keys, place[own.low], place[own.high], own.weight)
+
+    def equals(self, other: "Ties") -> bool:
+        return self.keys.equals(other.keys) and all(map(np.array_equal, self[1:], other[1:]))
 
     def modularity(self, clusters: Array, resolution: float) -> float:
         """The share of weight inside clusters, less that expected by chance; 0 with no ties.
@@ -35,10 +58,25 @@ class Ties(NamedTuple):
         total = self.weight.sum()
         if not total:
             return 0.0
-        low, high = clusters[self.low], clusters[self.high]
-        ends = sum(np.bincount(end, self.weight, clusters.max() + 1) for end in (low, high))
-        expected = np.square(ends / (2 * total)).sum()
-        return float(self.weight[low == high].sum() / total - resolution * expected)
+        expected = np.square(np.bincount(clusters, self.degrees()) / (2 * total)).sum()
+        inside = self.weight[clusters[self.low] == clusters[self.high]].sum()
+        return float(inside / total - resolution * expected)
+
+    def _where(self, chosen: Array) -> "Ties":
+        return Ties(self.keys, self.low[chosen], self.high[chosen], self.weight[chosen])
+
+
+def undirected(count: int, low: Array, high: Array) -> "igraph.Graph":
+    import igraph
+
+    # igraph reads pairs of Python's integers six times as fast as an array.
+    return igraph.Graph(count, zip(low.tolist(), high.tolist(), strict=True))
+
+
+def _places(groups: Array) -> Iterator[Array]:
+    """Where each group's items are, by group."""
+    lists = pl.DataFrame({"group": groups}).with_row_index().group_by("group").all().sort("group")
+    return (places.to_numpy() for places in lists["index"])
 
 
 def ties_of(snapshot: Snapshot) -> Ties:
@@ -55,4 +93,4 @@ def ties_of(snapshot: Snapshot) -> Ties:
     )
     pair, weight = np.unique(pairs["pair"].to_numpy(), return_counts=True)
     low, high = (pair >> 32).astype(np.int32), pair.astype(np.int32)
-    return Ties(snapshot.keys, low, high, weight.astype(np.int32))
+    return Ties(snapshot.keys, low, high, weight.astype(np.float64))

@@ -1,20 +1,25 @@
 """Communities followed through a series of points."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import Literal, get_args
 
-import numpy as np
 import polars as pl
 
+from tagkit._communities.joint import partition_jointly
 from tagkit._communities.lineage import EVENTS, succeed
 from tagkit._communities.recipe import Recipe
 from tagkit._communities.result import Communities
-from tagkit._communities.slices import partition_slices
+from tagkit._communities.sequential import partition_in_turn
 from tagkit._communities.ties import Ties, ties_of
 from tagkit._display import Card, Displayed, Table
+from tagkit._engine import Array
 from tagkit._model.columns import INSTANT
 from tagkit._network.snapshot import Snapshot
-from tagkit.errors import InputError, require_positive
+from tagkit.errors import InputError, require_choice, require_positive
+
+Method = Literal["sequential", "joint"]
+_JOINT_COUPLING = 0.5
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -48,34 +53,44 @@ class Tracking(Displayed):
 
 
 def track(
-    snapshots: Sequence[Snapshot],
+    snapshots: Iterable[Snapshot],
     *,
-    seed: int = Recipe.seed,
-    resolution: float = Recipe.resolution,
-    coupling: float = 0.5,
-    min_size: int = Recipe.min_size,
+    method: Method = "sequential",
+    seed: int,
+    resolution: float,
+    coupling: float | None,
+    min_size: int,
 ) -> Tracking:
-    """Partition all the points together with multi-slice Leiden, and follow each community.
+    """Partition each point in one pass, and follow each community from point to point.
 
-    Args:
-        snapshots: The network at each point, in the order to follow.
-        seed, resolution, min_size: As in a `Recipe`. Large communities are not refined.
-        coupling: How strongly an entity keeps its community from one point to the next, in edges.
+    `Graph.track_communities` describes the options. Only one snapshot is held at a time.
     """
     recipe = Recipe(seed=seed, resolution=resolution, max_size=None, min_size=min_size)
-    require_positive("coupling", coupling)
-    if not snapshots:
-        raise InputError("tracking communities needs at least one point; got none")
-    slices = [_without_loners(ties_of(snapshot)) for snapshot in snapshots]
-    partitions = partition_slices(slices, recipe, float(coupling))
+    require_choice("method", method, get_args(Method))
+    if coupling is not None:
+        require_positive("coupling", coupling)
+    places: list[list[pl.Expr]] = []
+
+    def slices() -> Iterator[Ties]:
+        for step, snapshot in enumerate(snapshots):
+            places.append(_where(step, snapshot))
+            yield _without_loners(ties_of(snapshot))
+        if not places:
+            raise InputError("tracking communities needs at least one point; got none")
+
+    partitions: Iterable[tuple[Ties, Array]]
+    if method == "joint":
+        partitions = partition_jointly(list(slices()), recipe, float(coupling or _JOINT_COUPLING))
+    else:
+        partitions = partition_in_turn(slices(), recipe, coupling)
     points, members, events = [], [], []
     before, unused = None, 0
-    for step, (ties, clusters) in enumerate(zip(slices, partitions, strict=True)):
+    for step, (ties, clusters) in enumerate(partitions):
         modularity = ties.modularity(clusters, recipe.resolution)
         found = Communities(ties.keys, [clusters], recipe.min_size, modularity).members
         before, happened = succeed(found.clear() if before is None else before, found, unused)
         unused += int((before["community"].unique() >= unused).sum())
-        where = _where(step, snapshots[step])
+        where = places[step]
         points.append(
             before.select(*where, communities=pl.col("community").n_unique(), modularity=modularity)
         )
@@ -86,10 +101,8 @@ def track(
 
 
 def _without_loners(ties: Ties) -> Ties:
-    """Entities are visible outside the life of their edges, where they belong to no community."""
-    tied = np.zeros(len(ties.keys), bool)
-    tied[ties.low] = tied[ties.high] = True
-    return ties.among(tied)
+    """An entity without ties belongs to no community, even one of its own."""
+    return ties.among(ties.degrees() > 0)
 
 
 def _where(step: int, snapshot: Snapshot) -> list[pl.Expr]:

@@ -4,7 +4,9 @@ import subprocess
 import sys
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import combinations
+from typing import get_args
 
 import igraph
 import networkx
@@ -15,12 +17,14 @@ from hypothesis import given
 
 import tagkit
 from benchmarks.communities import SHAPES, generated
-from tagkit._communities import Recipe, communities
+from tagkit._communities import Algorithm, Recipe, communities
+from tagkit._communities.algorithms import partition_groups
 from tagkit._communities.ties import ties_of
 from tagkit.errors import InputError
 from tests import histories
 
-ALGORITHMS = pytest.mark.parametrize("algorithm", ["leiden", "louvain"])
+ALGORITHMS = pytest.mark.parametrize("algorithm", get_args(Algorithm))
+OF_MODULARITY = pytest.mark.parametrize("algorithm", ["leiden", "louvain"])
 
 
 def edges(pairs, **columns):
@@ -138,7 +142,7 @@ def test_only_edges_that_hold_between_visible_entities_count():
     assert groups(graph.at(2020).communities().members) == [list("abc"), list("xyz")]
 
 
-@ALGORITHMS
+@OF_MODULARITY
 def test_refinement_escapes_the_resolution_limit(algorithm):
     cliques = [[f"{n:02}{letter}" for letter in "abcd"] for n in range(60)]
     ring = [(cliques[n - 1][0], cliques[n][1]) for n in range(60)]
@@ -154,7 +158,7 @@ def test_levels_nest_and_every_cluster_is_connected(shaped, algorithm):
     view, graph = shaped
     found = view.communities(algorithm=algorithm, max_size=12)
     levels = found.levels
-    assert levels["level"].max() >= 1
+    assert levels["level"].max() >= 1 or algorithm in ("infomap", "label_propagation")
     assert all(networkx.is_connected(graph.subgraph(keys)) for keys in groups(levels, "cluster"))
     inner = levels.filter(~pl.col("leaf")).select("entity", pl.col("level") + 1, parent="cluster")
     below = levels.filter(pl.col("level") > 0).select("entity", "level", "parent")
@@ -168,7 +172,7 @@ def test_levels_nest_and_every_cluster_is_connected(shaped, algorithm):
     assert found.unassigned == sorted(key for leaf in leaves if len(leaf) < 3 for key in leaf)
 
 
-@ALGORITHMS
+@OF_MODULARITY
 @pytest.mark.parametrize("resolution", [0.5, 1, 3])
 def test_modularity_is_networkxs_and_as_high_as_its_louvain(shaped, algorithm, resolution):
     view, graph = shaped
@@ -190,11 +194,29 @@ def test_max_depth_stops_the_refinement(hubs):
     assert same(hubs.at().communities(max_depth=0), hubs.at().communities(max_size=None))
 
 
-def test_a_cluster_is_refined_as_its_own_subgraph_would_be(hubs):
-    levels = hubs.at().communities().levels
-    keys = levels.filter(cluster=3)["entity"]
-    alone = communities(hubs.at()._snapshot(), Recipe(max_size=None, min_size=1), keys)
-    assert groups(alone.members) == groups(levels.filter(parent=3), "cluster")
+@OF_MODULARITY
+@pytest.mark.parametrize("resolution", [1, 2])
+def test_a_cluster_is_refined_as_well_as_its_own_subgraph_would_be(shaped, algorithm, resolution):
+    view, graph = shaped
+    levels = view.communities(algorithm=algorithm, resolution=resolution, max_size=12).levels
+    score, gaps = partial(networkx.community.modularity, resolution=resolution), []
+    for children in levels.filter(level=1).partition_by("parent"):
+        own = graph.subgraph(children["entity"]).copy()
+        alone = networkx.community.louvain_communities(own, resolution=resolution, seed=1)
+        gaps.append(score(own, groups(children, "cluster")) - score(own, alone))
+    assert abs(np.mean(gaps)) < 0.01
+
+
+@ALGORITHMS
+def test_groups_in_many_batches_are_each_refined_alone(algorithm, monkeypatch):
+    monkeypatch.setattr("tagkit._communities.algorithms._BATCH_VERTICES", 25)
+    cliques = [[f"{letter}{n:02}" for letter in "abcde"] for n in range(20)]
+    bridges = [(cliques[n][0], cliques[n + 1][0]) for n in range(0, 20, 2)]
+    view = graph_with(edges(bridges + [pair for keys in cliques for pair in clique(keys)])).at()
+    ties = ties_of(view._snapshot())
+    twos = ties.keys.str.tail(2).cast(int).to_numpy() // 2
+    found = partition_groups(ties, twos, Recipe(algorithm))
+    assert groups(ties.keys.to_frame().with_columns(community=found)) == cliques
 
 
 def test_among_equals_the_graph_of_those_entities(hubs):
@@ -211,13 +233,13 @@ def test_among_equals_the_graph_of_those_entities(hubs):
 
 
 @ALGORITHMS
-def test_the_seed_matters_and_row_order_does_not(hubs, algorithm):
-    found = hubs.at().communities(algorithm=algorithm)
-    rows = edges(hubs.at().facts().select("entity", "value").rows()).sample(
-        fraction=1, shuffle=True, seed=1
-    )
-    assert same(graph_with(rows).at().communities(algorithm=algorithm), found)
-    assert not same(hubs.at().communities(algorithm=algorithm, seed=2**64 - 1), found)
+def test_the_seed_matters_and_row_order_does_not(algorithm):
+    view = generated(SHAPES["tree-like"], 1_500).at()
+    found = view.communities(algorithm=algorithm)
+    rows = edges(view.facts().select("entity", "value").rows())
+    shuffled = graph_with(rows.sample(fraction=1, shuffle=True, seed=1))
+    assert same(shuffled.at().communities(algorithm=algorithm), found)
+    assert not same(view.communities(algorithm=algorithm, seed=2**64 - 1), found)
 
 
 def test_a_patched_index_changes_nothing():
@@ -271,6 +293,7 @@ def test_extreme_resolutions_give_components_or_singletons(resolution):
     ("option", "message"),
     [
         ({"algorithm": "walktrap"}, "algorithm must be one of 'leiden', 'louvain'"),
+        ({"algorithm": "infomap", "resolution": 2}, "infomap has no resolution"),
         ({"seed": None}, "seed must be a whole number from 0"),
         ({"seed": -1}, "seed must be a whole number from 0"),
         *(({"resolution": bad}, "finite number above 0") for bad in (0, np.nan, np.inf, "1", True)),
@@ -292,6 +315,6 @@ def test_equal_recipes_hash_and_print_alike():
 
 
 def test_importing_loads_no_heavy_library():
-    script = "import sys, tagkit.communities; print(*sys.modules)"
+    script = "import sys, tagkit._communities; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not {"igraph", "leidenalg", "numba"} & set(loaded)

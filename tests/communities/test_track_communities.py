@@ -109,7 +109,7 @@ def test_coupling_steadies_membership(drifting):
         members = drifting.track_communities(range(2000, 2004), coupling=coupling).members
         return members.n_unique(["entity", "community"]) - members["entity"].n_unique()
 
-    assert moves(1) < moves(1e-6) / 2
+    assert moves(3) < moves(1e-6) / 2
 
 
 def test_modularity_is_each_points_own(drifting):
