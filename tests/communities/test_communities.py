@@ -163,7 +163,7 @@ def test_levels_nest_and_every_cluster_is_connected(shaped, algorithm):
     inner = levels.filter(~pl.col("leaf")).select("entity", pl.col("level") + 1, parent="cluster")
     below = levels.filter(pl.col("level") > 0).select("entity", "level", "parent")
     assert sorted(inner.rows()) == sorted(below.rows())
-    assert inner.group_by("parent").len()["len"].min() > 12
+    assert (inner.group_by("parent").len()["len"] > 12).all()
     assert levels.filter(level=0)["parent"].is_null().all()
     leaves = groups(levels.filter("leaf"), "cluster")
     assert sorted(key for leaf in leaves for key in leaf) == sorted(graph)
