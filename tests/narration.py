@@ -62,7 +62,10 @@ def letter_counts(texts):
 
 
 class Server(ThreadingHTTPServer):
-    """An OpenAI-compatible server. Each of `faults` spoils one request, in turn."""
+    """An OpenAI-compatible server. Each of `faults` spoils one request, in turn.
+
+    After those, `rule` gives a request's fault, if it has one.
+    """
 
     daemon_threads = False
 
@@ -70,6 +73,7 @@ class Server(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.faults, self.requests, self.closing = [], [], threading.Event()
+        self.rule = lambda body: None
         threading.Thread(target=self.serve_forever, args=[0.01]).start()
 
     def __exit__(self, *_):
@@ -82,11 +86,15 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["content-length"])))
         self.server.requests.append((self.headers, body))
-        fault = self.server.faults.pop(0) if self.server.faults else None
+        fault = self.server.faults.pop(0) if self.server.faults else self.server.rule(body)
         if fault == "hang":
             self.server.closing.wait()
         elif isinstance(fault, int):
             self._send(fault, json.dumps({"error": {"message": "refused"}}).encode())
+        elif isinstance(fault, tuple):
+            self._send(fault[0], json.dumps({"error": {"message": fault[1]}}).encode())
+        elif isinstance(fault, dict):
+            self._send(200, json.dumps(fault).encode())
         elif isinstance(fault, bytes):
             self._send(200, fault)
         elif self.path.endswith("/embeddings"):

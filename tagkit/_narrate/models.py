@@ -1,4 +1,4 @@
-"""One face for whatever the user passes as a model or an embedder."""
+"""One interface to whatever the user passes as a model or an embedder."""
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -7,9 +7,10 @@ from secrets import token_hex
 from typing import Any
 from weakref import WeakKeyDictionary
 
+from tagkit._narrate import tokens
 from tagkit._narrate.endpoint import Endpoint
 from tagkit._narrate.errors import ModelError
-from tagkit.errors import InputError
+from tagkit.errors import InputError, require_count
 
 _TOKENS: WeakKeyDictionary[object, str] = WeakKeyDictionary()
 
@@ -21,17 +22,23 @@ class Model:
     Args:
         function: From a prompt to a reply or, as an embedder, from a list of texts to vectors.
         name: Change it when the function's behaviour changes.
+        context: The tokens that the model has for a prompt and its reply together, from 2,048.
 
-    >>> Model(str.upper, "shouter")("hello")
+    Raises:
+        InputError: The function is not callable, the name is empty or the context is too small.
+
+    >>> tagkit.Model(str.upper, "shouter")("hello")
     'HELLO'
     """
 
     function: Callable[[Any], Any]
     name: str
+    context: int = tokens.CONTEXT
 
     def __post_init__(self) -> None:
         if not callable(self.function) or not isinstance(self.name, str) or not self.name:
             raise InputError(f"Model takes a callable and a name; got {self!r}")
+        require_count("context", self.context, tokens.LEAST_CONTEXT)
 
     def __call__(self, given: Any) -> Any:
         return self.function(given)
@@ -47,10 +54,12 @@ class Backend:
         name: what results call it.
         slot: decides where its work is stored.
         identity: must match for stored work to count as this model's.
+        context: the tokens that it has for a prompt and its reply.
     """
 
     def __init__(self, given: ModelLike, argument: str) -> None:
         self._given = given
+        self.context = given.context if isinstance(given, Endpoint | Model) else tokens.CONTEXT
         if isinstance(given, Endpoint):
             self.name = given.model
             self.slot = self.identity = f"endpoint {given.identity}"

@@ -1,6 +1,7 @@
 """What a model is asked. The graph's text and the question appear only as JSON strings."""
 
 import json
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import polars as pl
@@ -43,21 +44,21 @@ def fact_line(number: pl.Expr) -> pl.Expr:
     return line.struct.json_encode()
 
 
-def theme(names: list[str], lines: str, offered: int) -> Prompt:
+def theme(names: Sequence[str], lines: Sequence[str]) -> Prompt:
     text = (
         f"These entities form one group in a knowledge graph. {_DATA}\n\n"
-        f"Entities:\n{_quoted(names)}\n\nFacts:\n{lines}\n\n"
+        f"Entities:\n{quoted(names)}\n\nFacts:\n{_joined(lines)}\n\n"
         "Describe what the group is about, using only these facts. Reply with one JSON object."
         ' Its "label" is a title of a few words, its "summary" is two or three sentences, and its'
         f' "cites" lists the numbers n of up to {MOST_CITED} facts that support the summary.'
     )
-    return Prompt(text, _object(label=_text(80), summary=_text(600), cites=_cites(offered)))
+    return Prompt(text, _object(label=_text(80), summary=_text(600), cites=_cites(len(lines))))
 
 
 def findings(question: str, lines: str, offered: int) -> Prompt:
     text = (
         f"These facts come from a knowledge graph. {_DATA}\n\nFacts:\n{lines}\n\n"
-        f"Question: {_quoted(question)}\n\n"
+        f"Question: {quoted(question)}\n\n"
         'What do these facts say about the question? Reply with one JSON object. Its "findings"'
         f" is a list of up to {MOST_FINDINGS} objects, empty if no fact is relevant. In each,"
         ' "text" is one full sentence and "cites" lists the numbers n of the facts that support it.'
@@ -68,19 +69,23 @@ def findings(question: str, lines: str, offered: int) -> Prompt:
 
 
 def answer(question: str, texts: list[str]) -> Prompt:
-    lines = "\n".join(_quoted({"n": n, "finding": text}) for n, text in enumerate(texts, 1))
+    lines = "\n".join(quoted({"n": n, "finding": text}) for n, text in enumerate(texts, 1))
     text = (
         f"These findings come from a knowledge graph. {_DATA}\n\nFindings:\n{lines}\n\n"
-        f"Question: {_quoted(question)}\n\n"
+        f"Question: {quoted(question)}\n\n"
         "Answer the question, using only these findings. Reply with one JSON object. Its"
         ' "answer" is a short paragraph, and its "cites" lists the numbers n of the findings used.'
     )
     return Prompt(text, _object(answer=_text(1500), cites=_cites(len(texts))))
 
 
+def _joined(lines: Sequence[str]) -> str:
+    return "\n".join(lines)
+
+
 def again(prompt: str) -> str:
     return f"{prompt}\n\nYour last reply was not that JSON object. Reply with it and nothing else."
 
 
-def _quoted(data: object) -> str:
+def quoted(data: object) -> str:
     return json.dumps(data, ensure_ascii=False)

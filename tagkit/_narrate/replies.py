@@ -3,17 +3,25 @@
 import json
 import re
 from collections.abc import Mapping
-from contextlib import suppress
 from typing import Any, NamedTuple
 
-from tagkit._narrate import prompts
-from tagkit._narrate.errors import ModelError
+from tagkit._narrate import prompts, tokens
+from tagkit._narrate.errors import CutOffError, ModelError
 from tagkit._narrate.models import Backend
 
-_THOUGHTS = re.compile(r"^.*</think>", re.DOTALL)
+_TAG = "think|thinking|thought|reasoning"
+_LANDMARKS = re.compile(
+    rf"(?P<opens><(?:{_TAG})>|\[THINK\]|<\|channel\|>analysis)"
+    rf"|(?P<closes></(?:{_TAG})>|\[/THINK\]|<\|channel\|>final)|{{",
+    re.IGNORECASE,
+)
 # A prompt's numbers mean nothing to the reader. One that touches a word may be part of a key.
 _MARKERS = re.compile(r" ?(?<!\w)\[(\d{1,3}(?:, ?\d{1,3})*)\]")
 _KINDS = {"string": str, "array": list}
+
+
+class _MalformedError(ModelError):
+    """A reply has no JSON object of the shape that was asked for."""
 
 
 class Claim(NamedTuple):
@@ -25,15 +33,17 @@ class Claim(NamedTuple):
 
 
 def ask(model: Backend, prompt: prompts.Prompt) -> dict[str, Any]:
-    """The JSON object in the model's reply. After a malformed one, it is asked once more."""
+    """The JSON object in the model's reply. After one that is malformed or cut off, ask again."""
     text, schema = prompt
-    for attempt in (text, prompts.again(text)):
-        reply = model.complete(attempt, schema)
-        if (found := _object_in(reply, schema)) is not None:
-            return found
-    raise ModelError(
-        f"{model.name} did not reply with a JSON object of {schema['required']}: {reply!r:.200}"
-    )
+    if (lacking := -tokens.room(model.context, text)) > 0:
+        raise ModelError(
+            f"a prompt is about {lacking:,} tokens too long for the context={model.context:,} of"
+            f" {model.name}, and was not sent"
+        )
+    try:
+        return _object_in(model.complete(text, schema), schema, model.name)
+    except (CutOffError, _MalformedError):
+        return _object_in(model.complete(prompts.again(text), schema), schema, model.name)
 
 
 def claim(reply: object, field: str, offered: int) -> Claim:
@@ -58,17 +68,34 @@ def plain(text: object, numbers: set[str] | None = None) -> str:
     return _MARKERS.sub(kept, text).strip().encode(errors="replace").decode()
 
 
-def _object_in(reply: object, schema: Mapping[str, Any]) -> dict[str, Any] | None:
-    """Models wrap their JSON in fences, chatter and reasoning."""
-    if not isinstance(reply, str):
-        return reply if isinstance(reply, dict) and _fits(reply, schema) else None
-    text, decoder = _THOUGHTS.sub("", reply), json.JSONDecoder(strict=False)
-    for brace in re.finditer("{", text):
-        with suppress(ValueError, RecursionError):
-            found: dict[str, Any] = decoder.raw_decode(text, brace.start())[0]
-            if _fits(found, schema):
-                return found
-    return None
+def _object_in(reply: object, schema: Mapping[str, Any], author: str) -> dict[str, Any]:
+    found = _outside_reasoning(reply, schema, author) if isinstance(reply, str) else reply
+    if not isinstance(found, dict) or not _fits(found, schema):
+        raise _MalformedError(
+            f"{author} did not reply with a JSON object of {schema['required']}: {reply!r:.200}"
+        )
+    return found
+
+
+def _outside_reasoning(text: str, schema: Mapping[str, Any], author: str) -> object:
+    """The first object that fits, among fences and chatter. One in the reasoning is a draft."""
+    decoder = json.JSONDecoder(strict=False)
+    found, reasoning, place = None, False, 0
+    while landmark := _LANDMARKS.search(text, place):
+        place = landmark.end()
+        if landmark.lastgroup:
+            # A server's template may have opened the block, so all before its end is a draft.
+            found, reasoning = None, landmark.lastgroup == "opens"
+            continue
+        try:
+            candidate, end = decoder.raw_decode(text, landmark.start())
+        except (ValueError, RecursionError):
+            continue
+        if _fits(candidate, schema):
+            found, place = found or candidate, end  # a tag inside it is only text
+    if reasoning:
+        raise CutOffError(f"the reply of {author} was cut off inside its reasoning")
+    return found
 
 
 def _fits(found: dict[str, Any], schema: Mapping[str, Any]) -> bool:

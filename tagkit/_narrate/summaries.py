@@ -4,7 +4,7 @@ from functools import partial
 
 import polars as pl
 
-from tagkit._narrate import prompts, replies
+from tagkit._narrate import prompts, replies, tokens
 from tagkit._narrate.calls import call_all
 from tagkit._narrate.errors import ModelError, UncitedError
 from tagkit._narrate.models import Backend
@@ -64,7 +64,7 @@ def generated(
     lines = facts.join(communities, "community", "semi", maintain_order="left").select(
         "community", "id", line=prompts.fact_line(pl.col("n"))
     )
-    briefs = lines.group_by("community").agg(pl.col("line").str.join("\n"), "id")
+    briefs = lines.group_by("community").agg("line", "id")
     jobs = communities.join(briefs, "community", maintain_order="left")
     rows = jobs.select("community", "names", "line", "id").rows()
     try:
@@ -82,10 +82,16 @@ def generated(
     return pl.DataFrame(list(themes.values()), WRITTEN, orient="row")
 
 
-def _theme(model: Backend, brief: tuple[int, list[str], str, list[str]]) -> tuple[object, ...]:
+def _theme(
+    model: Backend, brief: tuple[int, list[str], list[str], list[str]]
+) -> tuple[object, ...]:
     community, names, lines, ids = brief
-    reply = replies.ask(model, prompts.theme(names, lines, len(ids)))
-    summary = replies.claim(reply, "summary", len(ids))
+    room = tokens.room(model.context, prompts.theme([], []).text)
+    # The facts name their own ends, so they get most of the room.
+    named = names[: len(tokens.leading([prompts.quoted(name) for name in names], room // 6))]
+    shown = tokens.leading(lines, tokens.room(model.context, prompts.theme(named, []).text))
+    reply = replies.ask(model, prompts.theme(named, shown))
+    summary = replies.claim(reply, "summary", len(shown))
     if not summary.cited:
         raise UncitedError(f"{model.name} cited none of the facts that it was given")
     cited = [ids[place] for place in summary.cited]

@@ -5,10 +5,11 @@ import sys
 import pytest
 
 import tagkit
+from tagkit._narrate import prompts
 from tagkit._narrate.endpoint import Endpoint
 from tagkit._narrate.errors import ModelError
 from tagkit.errors import MissingExtraError
-from tests.narration import Server, cliques, link
+from tests.narration import Server, cliques, letter_counts, link
 
 THEME = json.dumps({"label": "L", "summary": "S {x}", "cites": [1]})
 
@@ -76,10 +77,97 @@ def test_a_time_out_fails_an_answer(server, view):
         view.answer("Who?", Endpoint(server.url, "m", timeout=0.05, retries=1))
 
 
-def test_a_server_without_schemas_is_asked_without_them(server, view):
-    server.faults = [400]
-    view.answer("Who?", Endpoint(server.url, "m"))
-    assert ["response_format" in body for _, body in server.requests] == [True, False, False]
+def schemas_sent(server):
+    return ["response_format" in body for _, body in server.requests]
+
+
+def ask(endpoint, times):
+    prompt = prompts.theme(["a"], ['{"n": 1, "subject": "a", "relation": "r", "value": "b"}'])
+    return [json.loads(endpoint.complete(*prompt))["label"] for _ in range(times)]
+
+
+@pytest.mark.parametrize("status", [400, 422, 500])
+@pytest.mark.parametrize(
+    ("message", "attempts"), [("response_format type must be text or json_object", 1), ("no", 3)]
+)
+def test_a_server_without_schemas_is_asked_without_them(server, status, message, attempts):
+    server.rule = lambda body: (status, message) if "response_format" in body else None
+    assert ask(Endpoint(server.url, "m", retries=0), 4) == ["a"] * 4
+    assert schemas_sent(server) == [True, False] * attempts + [False] * (4 - attempts)
+
+
+def test_unrelated_rejections_do_not_cost_the_schema(server):
+    server.faults = [400, None, None] * 3
+    ask(Endpoint(server.url, "m"), 7)
+    assert schemas_sent(server) == [True, False, True] * 3 + [True]
+
+
+def test_a_strict_mode_without_bounds_still_gets_the_shape(server):
+    rejection = 400, "Invalid schema for response_format: 'minLength' is not permitted"
+    server.rule = lambda body: rejection if "minLength" in json.dumps(body) else None
+    ask(Endpoint(server.url, "m"), 2)
+    assert schemas_sent(server) == [True] * 3
+    shape = server.requests[-1][1]["response_format"]["json_schema"]
+    assert shape["strict"] is True
+    assert shape["schema"]["properties"]["cites"] == {"type": "array", "items": {"type": "integer"}}
+
+
+def replying(content, reason="stop", **message):
+    return {"choices": [{"finish_reason": reason, "message": {"content": content, **message}}]}
+
+
+@pytest.mark.parametrize(
+    ("reply", "message", "requests"),
+    [
+        (replying(f"A first try: {THEME} No, better", "length"), "cut off.*'length'", 2),
+        (replying(None, "model_length"), "cut off", 2),
+        (replying(f"<think>Perhaps {THEME}"), "cut off inside its reasoning", 2),
+        (replying(f"<think>a</think>[THINK]{THEME}"), "cut off inside its reasoning", 2),
+        (replying(f"{THEME}</think>"), "did not reply with a JSON object", 2),
+        (replying("", reasoning_content=THEME), "did not reply with a JSON object", 2),
+        (replying(None, refusal="I will not."), "refused to reply: I will not", 1),
+        (replying([{"type": "refusal", "refusal": "No."}]), "refused to reply: No", 1),
+        (replying(THEME, "content_filter"), "refused to reply.*content_filter", 1),
+    ],
+)
+def test_a_draft_or_a_refusal_is_named_and_never_stored(server, view, reply, message, requests):
+    server.rule, endpoint = lambda body: reply, Endpoint(server.url, "m")
+    with pytest.warns(tagkit.TagkitWarning, match=message):
+        view.themes(endpoint, max_failure_ratio=1)
+    assert view.themes(endpoint).table["method"].to_list() == ["roster"]
+    assert len(server.requests) == requests
+
+
+def test_content_may_come_in_chunks(server, view):
+    draft = {"type": "text", "text": THEME.replace("L", "draft")}
+    thinking = {"type": "thinking", "thinking": [draft]}
+    halves = [{"type": "text", "text": half} for half in (THEME[:9], THEME[9:])]
+    server.faults = [replying([thinking, halves[0], thinking, halves[1]])]
+    assert view.themes(Endpoint(server.url, "m")).table["label"].to_list() == ["L"]
+
+
+@pytest.mark.parametrize("indexes", [[{}, {}], [{}, {"index": 1}]])
+def test_vectors_may_lack_an_index(server, indexes):
+    server.faults = [{"data": [{"embedding": [n]} | index for n, index in enumerate(indexes)]}]
+    assert Endpoint(server.url, "m").embed(["a", "b"]) == [[0], [1]]
+
+
+def test_too_few_vectors_are_an_error(server):
+    server.faults = [{"data": [{"embedding": [1]}]}]
+    with pytest.raises(ModelError, match="1 vectors for 2 texts"):
+        Endpoint(server.url, "m").embed(["a", "b"])
+
+
+@pytest.mark.parametrize("status", [400, 413, 422])
+def test_batches_shrink_to_the_servers_limit(server, status):
+    server.rule = lambda body: status if len(body["input"]) > 10 else None
+    endpoint, texts = Endpoint(server.url, "m"), ["a0" * n for n in range(35)]
+    assert endpoint.embed(texts) == endpoint.embed(texts) == letter_counts(texts)
+    sizes = [len(body["input"]) for _, body in server.requests]
+    assert sizes == [32, 16, *[8, 8, 8, 8, 3] * 2]
+    server.rule = lambda body: status
+    with pytest.raises(ModelError, match=str(status)):
+        endpoint.embed(texts)
 
 
 @pytest.mark.parametrize(
@@ -88,6 +176,8 @@ def test_a_server_without_schemas_is_asked_without_them(server, view):
         f"```json\n{THEME}\n```",
         f"Sure {{here}} it is: {THEME} Anything else?",
         f'<think>{{"label": "draft", "summary": "draft"}}</think>{THEME}',
+        f'{{"label": "draft", "summary": "draft"}}</think>{THEME}',
+        THEME.replace("[1]", '[1], "note": "<think> and </think> are tags"'),
         THEME.replace("[1]", '"[1]"'),
         json.loads(THEME),
     ],
