@@ -6,10 +6,12 @@ from typing import Unpack
 from tagkit import _readers as readers
 from tagkit._fronts.base import GraphBase, optional_instant
 from tagkit._model.instants import Instant
+from tagkit._model.keys import fold_key
 from tagkit._readers import Columns, ReadOptions
 from tagkit._readers.pages import read_pages
 from tagkit._storage.store import PathLike
 from tagkit._writing import sync
+from tagkit._writing.ingest import ingest
 from tagkit._writing.report import Report
 
 
@@ -21,8 +23,9 @@ class GraphTables(GraphBase):
         data: object,
         *,
         source: str,
-        missing: sync.Missing = "withdraw",
+        missing: sync.Missing | None = None,
         ended: Instant | None = None,
+        allow_empty: bool = False,
         edge: bool | None = None,
         columns: Columns | None = None,
         retractions: bool = False,
@@ -45,8 +48,19 @@ class GraphTables(GraphBase):
         Report(recorded=1, duplicates=1, refused=0, removed=1)
         """
         rows = readers.read(data, source=source, edge=edge, columns=columns, **options)
+        relation, at = (
+            options.get(name) if name in rows.constants else None for name in ("relation", "at")
+        )
         return sync.sync(
-            self._writer, rows, source, missing, optional_instant(ended, "ended"), retractions
+            self._writer,
+            rows,
+            source,
+            relation=None if relation is None else fold_key(str(relation), "relation"),
+            date=optional_instant(at, "at"),
+            missing=missing,
+            ended=optional_instant(ended, "ended"),
+            allow_empty=allow_empty,
+            retractions=retractions,
         )
 
     def ingest(
@@ -67,4 +81,5 @@ class GraphTables(GraphBase):
             strict: Record nothing if any field is refused.
             encoding: The files' encoding, if not UTF-8.
         """
-        return sync.ingest(self._writer, read_pages(paths, at=at, encoding=encoding), strict=strict)
+        pages = read_pages(paths, at=at, encoding=encoding)
+        return ingest(self._writer, pages, optional_instant(at, "at"), strict=strict)

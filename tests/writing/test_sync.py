@@ -13,7 +13,7 @@ COLUMNS = {"entity": pl.String, "value": pl.String, "at": pl.Int64, "until": pl.
 
 def sync(graph, *rows, source="hr", edge=True, **options):
     table = pl.DataFrame([(*row, None)[:4] for row in rows], COLUMNS, orient="row")
-    return graph.sync(table, source=source, relation="r", edge=edge, **options)
+    return graph.sync(table, source=source, relation="r", edge=edge, allow_empty=True, **options)
 
 
 def test_each_state_is_current_in_turn_and_stays_readable(graph):

@@ -1,0 +1,237 @@
+"""Fits dated extracts into a source's account, whatever the order in which they arrive.
+
+An extract speaks for its relations from its date until the next date on which the source gave
+them. The account has one statement for each longest run of dates that list a value.
+
+A date on which nothing changed still bounds an earlier extract that arrives late, so the log keeps
+each date as a *mark*: a withdrawal about `relation:<name>`, which never holds.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from operator import call
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from tagkit._engine import Array
+from tagkit._model import frames
+from tagkit._model.columns import DAWN, INSTANT, OPEN, PAIR, STATEMENT
+from tagkit._model.declarations import PREFIX
+from tagkit._model.resolution import starts
+from tagkit._writing.account import Account, Changes
+
+# In place of a relation's name, for an extract that is the source's whole account.
+EVERY_RELATION = ""
+Dates = Mapping[str, Sequence[int]]
+
+# Rows are compared a few relations at a time, so that the hash tables stay in the cache.
+_ROWS_AT_ONCE = 100_000
+
+at, until = pl.col("at"), pl.col("until")
+_end = until.to_physical().fill_null(OPEN)
+
+
+class Extracts(NamedTuple):
+    """What one source lists on some dates.
+
+    Attributes:
+        dates: For each relation, or `EVERY_RELATION`, its dates in microseconds.
+        spells: Each longest run of those dates that list a value, in the account's form.
+        partial: Whether what they leave out goes on holding.
+    """
+
+    source: str
+    dates: Dates
+    spells: pl.DataFrame
+    partial: bool = False
+
+
+class _Calendar(NamedTuple):
+    """The dates of some relations, and the edges of the periods that the new ones speak for."""
+
+    dates: Array
+    edges: Array
+
+    @classmethod
+    def of(cls, marked: Sequence[int], given: Sequence[int]) -> "_Calendar":
+        dates = np.unique(np.array([*marked, *given], np.int64))
+        is_new = np.isin(dates, given)
+        return cls(dates, dates[np.diff(is_new, prepend=False)])
+
+
+def changes(account: Account, extracts: Extracts) -> Changes:
+    """How some extracts change their source's account."""
+    marks = account.marks().filter(pl.col("entity").str.starts_with(PREFIX))
+    by_subject = marks.group_by("entity").agg(at.to_physical().sort())
+    marked = {entity.removeprefix(PREFIX): dates for entity, dates in by_subject.iter_rows()}
+    threads = frames.CORES if extracts.spells.height > _ROWS_AT_ONCE else 1
+    parts = frames.side_by_side(call, _jobs(account, extracts, marked), threads=threads)
+    nothing = extracts.spells.clear()
+    return Changes(
+        pl.concat([nothing, *(part.stated for part in parts)], how="diagonal_relaxed"),
+        pl.concat([nothing, *(part.amended for part in parts)], how="diagonal_relaxed"),
+        sum(part.removed for part in parts),
+        None if extracts.partial else marks_for(extracts.source, extracts.dates, marked),
+        defer=True,
+    )
+
+
+def marks_for(source: str, dates: Dates, marked: Dates) -> pl.DataFrame:
+    """The marks for those of a source's dates that have none yet."""
+    subjects = [PREFIX + relation for relation in dates]
+    unmarked = [sorted(set(dates[name]).difference(marked.get(name, ()))) for name in dates]
+    schema = {"entity": pl.String(), "at": pl.List(pl.Int64)}
+    marks = pl.DataFrame([subjects, unmarked], schema, orient="col").explode("at").drop_nulls()
+    return marks.with_columns(at.cast(INSTANT), value=pl.lit("given"), source=pl.lit(source))
+
+
+def _jobs(account: Account, extracts: Extracts, marked: Dates) -> Iterator[partial[Changes]]:
+    """The comparison, in parts whose relations share their dates."""
+    sides = account.versions, extracts.spells
+    stored, listed = (rows.partition_by("relation", as_dict=True) for rows in sides)
+    groups: dict[tuple[tuple[int, ...], ...], list[list[tuple[str]]]] = {}
+    sizes: dict[tuple[tuple[int, ...], ...], int] = {}
+    for key in sorted({*stored, *listed}):
+        dates = tuple(
+            (*side.get(key[0], ()), *side.get(EVERY_RELATION, ()))
+            for side in (marked, extracts.dates)
+        )
+        if sizes.get(dates, _ROWS_AT_ONCE) >= _ROWS_AT_ONCE:
+            groups.setdefault(dates, []).append([])
+            sizes[dates] = 0
+        groups[dates][-1].append(key)
+        sizes[dates] += sum(side[key].height for side in (stored, listed) if key in side)
+    for dates, batches in groups.items():
+        for keys in batches:
+            versions, spells = (
+                pl.concat([whole.clear(), *(side[key] for key in keys if key in side)])
+                for whole, side in zip(sides, (stored, listed), strict=True)
+            )
+            yield partial(
+                _changes, account, _Calendar.of(*dates), versions, spells, extracts.partial
+            )
+
+
+def _changes(
+    account: Account,
+    calendar: _Calendar,
+    versions: pl.DataFrame,
+    spells: pl.DataFrame,
+    partly: bool,
+) -> Changes:
+    listed = _cut(spells, calendar.edges).filter("inside").drop("inside")
+    if versions.is_empty():
+        return Changes(listed, listed.clear(), 0)
+    said = account.said(versions)
+    pieces = _pieces(said, calendar)
+    if partly:
+        pieces = _sparing_the_unlisted(pieces, listed, account.one_valued(listed))
+    touched = account.unmatched(listed, pieces.filter("inside"))
+    said, pieces, listed = (
+        rows.join(touched, PAIR, "semi", maintain_order="left") for rows in (said, pieces, listed)
+    )
+    wanted = _joined(account, calendar, said, pieces.filter(~pl.col("inside")), listed)
+    differing = account.differing(wanted, said)
+    dropped = said.join(wanted, STATEMENT, "anti").unique(STATEMENT, maintain_order=True)
+    amended = differing.join(said, STATEMENT, "semi")
+    ends = [rows.group_by(STATEMENT).agg(end=_end.max()) for rows in (amended, said)]
+    shortened = ends[0].join(ends[1], STATEMENT).filter(pl.col("end") < pl.col("end_right"))
+    return Changes(
+        differing.join(said, STATEMENT, "anti", maintain_order="left"),
+        pl.concat([amended, dropped.with_columns(until=at)], how="diagonal_relaxed"),
+        dropped.height + shortened.height,
+    )
+
+
+def _pieces(said: pl.DataFrame, calendar: _Calendar) -> pl.DataFrame:
+    """Statements cut into what the new extracts speak for (`inside`), and what they leave alone.
+
+    A statement that began between two dates came from no extract, and stands until the next one.
+    """
+    pieces = _cut(said.with_columns(start=at), calendar.edges)
+    start = pieces["start"].to_physical().to_numpy()
+    dates = np.append(calendar.dates, OPEN)
+    next_date = pl.Series("next_date", dates[np.searchsorted(dates, start)])
+    early = pl.col("inside") & (at.to_physical() < next_date)
+    if not pieces.select(early.any()).item():
+        return pieces
+    pieces, due = pieces.with_columns(next_date, early=early), pl.col("next_date")
+    head = pieces.filter("early").with_columns(
+        until=_instant(pl.min_horizontal(_end, due)), inside=False
+    )
+    tail = pieces.filter("early", _end > due).with_columns(at=due.cast(INSTANT))
+    return pl.concat([pieces.filter(~pl.col("early")), head, tail]).drop("early", "next_date")
+
+
+def _cut(rows: pl.DataFrame, edges: Array) -> pl.DataFrame:
+    """Cut rows at some sorted instants. Every other period between those is `inside`."""
+    start, end = (column.to_numpy() for column in rows.select(at.to_physical(), _end))
+    first = np.searchsorted(edges, start, "right")
+    counts = np.searchsorted(edges, end, "left") - first + 1
+    if (counts == 1).all():
+        return rows.with_columns(inside=pl.Series(first % 2 == 1))
+    source = np.repeat(np.arange(rows.height), counts)
+    period = np.arange(len(source)) - np.repeat(np.cumsum(counts) - counts - first, counts)
+    bounds = np.concatenate([[DAWN], edges, [OPEN]])
+    return rows[source].with_columns(
+        at=pl.Series(np.maximum(start[source], bounds[period])).cast(INSTANT),
+        until=_instant(pl.lit(pl.Series(np.minimum(end[source], bounds[period + 1])))),
+        inside=pl.Series(period % 2 == 1),
+    )
+
+
+def _sparing_the_unlisted(
+    pieces: pl.DataFrame, listed: pl.DataFrame, one_valued: pl.DataFrame
+) -> pl.DataFrame:
+    """A partial extract speaks for the values that it lists, and for their one-valued pairs."""
+    pieces = pieces.with_row_index("piece")
+    spoken_for = pl.concat(
+        [
+            pieces.join(listed, (*PAIR, "value", "edge"), "semi"),
+            pieces.join(one_valued, PAIR, "semi"),
+        ]
+    )
+    is_spoken_for = pl.col("piece").is_in(spoken_for["piece"].implode())
+    return pieces.with_columns(pl.col("inside") & is_spoken_for).drop("piece")
+
+
+def _joined(
+    account: Account,
+    calendar: _Calendar,
+    said: pl.DataFrame,
+    spared: pl.DataFrame,
+    listed: pl.DataFrame,
+) -> pl.DataFrame:
+    """The statements that the spared pieces and the listed ones make, joined where they touch."""
+    # Joining a corrected statement to an earlier one would leave its correction behind.
+    corrected = account.corrected(said).select(*STATEMENT, corrected=True).unique()
+    if corrected.height:
+        by_date = _cut(listed.join(corrected, PAIR, "semi"), calendar.dates).drop("inside")
+        listed = pl.concat([listed.join(corrected, PAIR, "anti"), by_date])
+    pieces = pl.concat([spared.drop("inside"), listed], how="diagonal_relaxed")
+    # In a one-valued pair any later start ends a value, which must then be stated again.
+    one_valued = account.one_valued(pieces).with_columns(one=True)
+    pieces = (
+        pieces.join(corrected, STATEMENT, "left")
+        .join(one_valued, PAIR, "left")
+        .with_columns(turn=at.rank("dense").over(PAIR), alone=pl.len().over(*PAIR, "at") == 1)
+    )
+    fact = (*PAIR, "value", "edge", *account.details)
+    turn, alone = pl.col("turn"), pl.col("alone")
+    is_next = pl.col("one").is_null() | (alone & alone.shift() & (turn == turn.shift() + 1))
+    at_a_cut = at.ne_missing(pl.col("start")) | at.to_physical().is_in(
+        pl.Series(calendar.edges).implode()
+    )
+    continues = (
+        ~starts(*fact) & (at == until.shift()) & is_next & at_a_cut & pl.col("corrected").is_null()
+    )
+    pieces = pieces.sort(*fact, "at").with_columns(opens=~continues.fill_null(False))
+    ends = pieces.filter(pl.col("opens").shift(-1, fill_value=True))["until"]
+    joined = pieces.filter("opens").with_columns(ends, seen=pl.max_horizontal("seen", "at"))
+    return joined.select(listed.columns)
+
+
+def _instant(micros: pl.Expr) -> pl.Expr:
+    return pl.when(micros < OPEN).then(micros).cast(INSTANT)
