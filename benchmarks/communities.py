@@ -1,6 +1,6 @@
 """Refined communities against graspologic-native and NetworkX.
 
-`python -m benchmarks.communities` prints the ratios. With a folder of `<name>.edges` and
+`python -m benchmarks.communities [SCALE]` prints the ratios. With a folder of `<name>.edges` and
 `<name>.clusters` files as its argument, it prints the quality of one pass on those instead.
 
 tagkit is timed from a fresh view to the frame of members, so it also pays for finding and weighing
@@ -12,20 +12,20 @@ import sys
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
 import numpy as np
 import polars as pl
 
 import tagkit
-from benchmarks.harness import Ratio, best
-from tagkit._communities import Communities, Recipe
+from benchmarks.harness import Ratio, best, require_equal
+from tagkit._communities import Algorithm, Communities, Recipe
 from tagkit._communities.ties import Ties, ties_of
 from tagkit._engine import Array
 
 RECIPE = Recipe()
 MAX_SIZE = RECIPE.max_size or 0
-SMALL, LARGE = 50_000, 500_000
+SMALL, LARGE, TRACKED = 50_000, 500_000, 160_000
 MODULARITY_SLACK, SHARE_SLACK = 0.005, 0.02
 
 Ends = tuple[Array, Array]
@@ -167,6 +167,28 @@ def run(scale: float = 1.0) -> Iterator[Ratio]:
             for peer, target, (theirs, their_quality) in peers:
                 quality.require_as_good_as(their_quality, f"{work}, against {peer}")
                 yield Ratio(work, peer, seconds, theirs, target)
+    yield tracking_cost(max(int(TRACKED * scale), 100))
+
+
+def tracking_cost(count: int) -> Ratio:
+    """Three points against one pass over the first. A tenth of the edges is new at each point."""
+    random = np.random.default_rng(count)
+    tails, heads = np.c_[planted(count, random), planted(count, random)]
+    # Each year, a tenth of the first draw's edges end and a tenth of the second's begin.
+    half, turn = len(tails) // 2, 2001 + random.integers(10, size=len(tails))
+    rows = pl.DataFrame({"entity": tails, "value": heads}).cast(pl.String)
+    first = pl.int_range(pl.len()) < half
+    rows = rows.with_columns(
+        at=pl.when(first).then(2000).otherwise(turn), until=pl.when(first).then(turn)
+    )
+    graph = tagkit.Graph(identity="benchmark")
+    graph.add(rows.filter(pl.col("at") <= 2002), relation="knows", source="edges", edge=True)
+    one_pass, _ = best(lambda: graph.at(2000).communities(max_size=None).members, 2)
+    seconds, found = best(lambda: graph.track_communities([2000, 2001, 2002]), 1)
+    sooner = graph.track_communities([2000, 2001]).members.drop("as_known")
+    require_equal(found.members.filter(pl.col("step") < 2).drop("as_known"), sooner, "tracking")
+    work = f"tracking three points of {half:,} edges"
+    return Ratio(work, "one pass of its own", seconds, one_pass, 1 / 6)
 
 
 def read_pairs(path: Path, second: str) -> pl.DataFrame:
@@ -176,7 +198,9 @@ def read_pairs(path: Path, second: str) -> pl.DataFrame:
     )
 
 
-def accuracy(folder: Path, seeds: int = 10) -> pl.DataFrame:
+def accuracy(
+    folder: Path, seeds: int = 10, algorithms: tuple[str, ...] = get_args(Algorithm)
+) -> pl.DataFrame:
     """One pass on each graph of a folder: mean modularity and NMI with the truth, over seeds."""
     from graspologic_native import leiden
     from igraph import compare_communities
@@ -192,7 +216,7 @@ def accuracy(folder: Path, seeds: int = 10) -> pl.DataFrame:
             one_pass = partial(view.communities, seed=seed, max_size=None, min_size=1)
             found = {
                 f"tagkit {name}": in_key_order(one_pass(algorithm=name).members)["community"]
-                for name in ("leiden", "louvain")
+                for name in algorithms
             }
             found["graspologic-native"] = pl.Series(
                 by_vertex(ties, leiden(edge_list(ties), seed=seed)[1])
@@ -205,8 +229,10 @@ def accuracy(folder: Path, seeds: int = 10) -> pl.DataFrame:
 
 
 if __name__ == "__main__":
-    if len(sys.argv) > 1:
-        print(accuracy(Path(sys.argv[1])))
+    given = sys.argv[1] if len(sys.argv) > 1 else "1"
+    if Path(given).is_dir():
+        with pl.Config(tbl_rows=-1):
+            print(accuracy(Path(given)))
     else:
-        for result in run():
-            print(f"{result.work}: {result.ratio:.1f}x {result.against} (target {result.target}x)")
+        for one in run(float(given)):
+            print(f"{one.work}: {one.ratio:.2f}x {one.against} (target {one.target:.2f}x)")

@@ -47,18 +47,18 @@ class Meanings:
         """The cosine of each theme with a text."""
         if not len(self.vectors):
             return np.zeros(0)
-        wanted = _unit_vectors(self._embedder, [text])[0]
+        wanted = unit_vectors(self._embedder, [text])[0]
         _require_one_length(self._embedder, {len(wanted), self.vectors.shape[1]})
         cosines: Array = (self.vectors @ wanted).astype(np.float64)
         return cosines
 
 
 def _embedded(embedder: Backend, texts: pl.DataFrame) -> pl.DataFrame:
-    vectors = _unit_vectors(embedder, texts["text"].to_list())
+    vectors = unit_vectors(embedder, texts["text"].to_list())
     return texts.select("key", pl.Series("vector", vectors))
 
 
-def _unit_vectors(embedder: Backend, texts: list[str]) -> Array:
+def unit_vectors(embedder: Backend, texts: list[str]) -> Array:
     problem = f"{embedder.name} did not return a finite vector for each of {len(texts)} texts"
     try:
         vectors = np.asarray(embedder.embed(texts), np.float32)

@@ -17,7 +17,14 @@ _LANDMARKS = re.compile(
 )
 # A prompt's numbers mean nothing to the reader. One that touches a word may be part of a key.
 _MARKERS = re.compile(r" ?(?<!\w)\[(\d{1,3}(?:, ?\d{1,3})*)\]")
-_KINDS = {"string": str, "array": list}
+_KINDS: dict[str, type | tuple[type, ...]] = {
+    "array": list,
+    "boolean": bool,
+    "integer": int,
+    "null": type(None),
+    "number": (int, float),
+    "object": dict,
+}
 
 
 class _MalformedError(ModelError):
@@ -100,9 +107,11 @@ def _outside_reasoning(text: str, schema: Mapping[str, Any], author: str) -> obj
 
 def _fits(found: dict[str, Any], schema: Mapping[str, Any]) -> bool:
     """Whether every field has its type and no text is empty. Citations are judged later."""
-    return all(
-        isinstance(value := found.get(name), _KINDS[field["type"]])
-        and (isinstance(value, list) or plain(value) != "")
-        for name, field in schema["properties"].items()
-        if name != "cites"
-    )
+    fields = schema["properties"].items()
+    return all(_is_of(found.get(name), field["type"]) for name, field in fields if name != "cites")
+
+
+def _is_of(value: object, kind: str | list[str]) -> bool:
+    if isinstance(kind, list):
+        return any(_is_of(value, one) for one in kind)
+    return plain(value) != "" if kind == "string" else isinstance(value, _KINDS[kind])
