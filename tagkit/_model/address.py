@@ -1,11 +1,19 @@
 """Content addresses."""
 
+from collections.abc import Mapping
+
 import polars as pl
 import polars_hash
 
-from tagkit._model.columns import SECOND
+from tagkit._model.columns import OCCURRENCE, SECOND
 
 MILLION = 1_000_000
+FINGERPRINT_DIGITS = 16
+
+Extras = Mapping[str, pl.DataType]
+
+# What erasure leaves of an edge: it keeps the edge's place in the rules, and never holds.
+is_placeholder = pl.col("edge") & (pl.col("value") == "")
 
 
 def _parts(*texts: pl.Expr) -> pl.Expr:
@@ -14,8 +22,25 @@ def _parts(*texts: pl.Expr) -> pl.Expr:
     return pl.format("{}:{}" * len(texts), *lengths_and_texts)
 
 
-def _seconds(name: str) -> pl.Expr:
-    return (pl.col(name).to_physical() // SECOND).cast(pl.String)
+def _seconds(instant: pl.Expr, fractions: bool) -> pl.Expr:
+    micros = instant.to_physical()
+    whole = (micros // SECOND).cast(pl.String)
+    if not fractions:
+        return whole
+    digits = pl.when(micros % SECOND != 0).then((micros % SECOND).cast(pl.String).str.zfill(6))
+    return pl.when(micros.is_not_null()).then(
+        pl.concat_str(whole, digits, separator=".", ignore_nulls=True)
+    )
+
+
+def _kept(name: str, dtype: pl.DataType) -> pl.Expr:
+    # Fractions and dates are spelled by their bits, which no release of Polars prints another way.
+    cells = pl.col(name).to_physical()
+    if dtype.is_float():
+        # A column of integers can widen to floats, and its rows must keep their ids.
+        whole = pl.when(cells % 1 == 0).then(cells.cast(pl.Int64, strict=False))
+        cells = pl.coalesce(whole, cells.reinterpret(dtype=pl.Int64))
+    return _parts(pl.lit("keep"), pl.lit(name), cells.cast(pl.String))
 
 
 def _sha256(text: pl.Expr) -> pl.Expr:
@@ -27,26 +52,45 @@ def millionths() -> pl.Expr:
     return (pl.col("confidence").fill_null(0) * MILLION).round().cast(pl.Int32)
 
 
-def address(seen: str = "seen") -> pl.Expr:
-    """The `id` of each assertion. Where `seen` is `at`, naming that column spells it only once."""
+def address(extras: Extras | None = None, *, plain: bool = False, seen: bool = True) -> pl.Expr:
+    """The `id` of each assertion.
+
+    Args:
+        extras: The rows' `occurrence` and kept columns.
+        plain: That no row has microseconds or is a placeholder, which saves work.
+        seen: False if no `seen` is after its `at`, which saves more.
+    """
+    extras = extras or {}
     digits = millionths().cast(pl.String).str.zfill(7)
     confidence = pl.format("{}.{}", digits.str.head(1), digits.str.tail(6))
     edge = pl.when("edge").then(pl.lit("true")).otherwise(pl.lit("false"))
-    parts = pl.concat_str(
-        _parts(*map(pl.col, ("entity", "relation", "value")), edge, *map(_seconds, ("at", seen))),
+    # A scheduled row is the same row whenever it is announced.
+    instants = pl.col("at"), pl.max_horizontal("seen", "at") if seen else pl.col("at")
+    at, since, until = (_seconds(one, not plain) for one in (*instants, pl.col("until")))
+    parts = [
+        _parts(*map(pl.col, ("entity", "relation", "value")), edge, at, since),
         # These are often the same in every row, and Polars then joins them only once.
         _parts(*map(pl.col, ("source", "evidence", "by")), confidence),
-        _parts(pl.lit("until"), _seconds("until")),
-        ignore_nulls=True,
-    )
-    return _sha256(parts).alias("id")
+        _parts(pl.lit("until"), until),
+    ]
+    if OCCURRENCE in extras:
+        parts.append(_parts(pl.lit(OCCURRENCE), pl.col(OCCURRENCE).cast(pl.String)))
+    parts += (_kept(name, extras[name]) for name in sorted(extras) if name != OCCURRENCE)
+    hashed = _sha256(pl.concat_str(parts, ignore_nulls=True))
+    if not plain:
+        # Ties go to the lower id, so a placeholder's evidence says where in that order it stands.
+        rank = pl.col("evidence").str.extract(f"^[0-9a-f]{{{FINGERPRINT_DIGITS}}}", 0)
+        ranked = pl.when(is_placeholder).then(rank + hashed.str.slice(FINGERPRINT_DIGITS))
+        hashed = pl.coalesce(ranked, hashed)
+    return hashed.alias("id")
 
 
-def digest(ids: pl.Series) -> str:
-    """One hash for a list of ids, computed as an address is: each id is a part."""
-    return str(pl.select(_sha256(_parts(pl.lit(ids)).str.join())).item())
+def digest(ids: pl.Expr) -> pl.Expr:
+    """One hash for a column of ids, computed as an address is: each id is a part."""
+    return _sha256(_parts(ids).str.join())
 
 
 def fingerprint() -> pl.Expr:
     """The first 64 bits of `id`, which sort as `id` does."""
-    return pl.col("id").str.head(16).str.to_integer(base=16, dtype=pl.UInt64).alias("fingerprint")
+    digits = pl.col("id").str.head(FINGERPRINT_DIGITS)
+    return digits.str.to_integer(base=16, dtype=pl.UInt64).alias("fingerprint")

@@ -1,15 +1,19 @@
 """The rows through which a graph describes its own relations."""
 
+from collections.abc import Iterable
+
 import polars as pl
 
 from tagkit._model.columns import DAWN, OPEN
 
 PREFIX = "relation:"
-CARDINALITY, DOMAIN, RANGE = "cardinality", "domain", "range"
-DECLARATIONS = (CARDINALITY, DOMAIN, RANGE)
+CARDINALITY, DOMAIN, RANGE, DTYPE = "cardinality", "domain", "range", "dtype"
+DECLARATIONS = (CARDINALITY, DOMAIN, RANGE, DTYPE)
 CARDINALITIES = ("one", "many")
-EXISTS, TYPE, LABEL = "exists", "type", "label"
-ALWAYS_ONE = (*DECLARATIONS, EXISTS)
+DTYPES = ("text", "integer", "number", "boolean", "date", "datetime")
+EXISTS, TYPE, LABEL, SAME_AS = "exists", "type", "label", "same_as"
+# Without `dtype`: a graph in format 1 may have a relation of that name, and keeps its answers.
+ALWAYS_ONE = (CARDINALITY, DOMAIN, RANGE, EXISTS)
 
 _ALWAYS_ONE_SPANS = pl.DataFrame(
     {"relation": ALWAYS_ONE, "one": True, "one_from": DAWN, "one_to": OPEN},
@@ -18,14 +22,20 @@ _ALWAYS_ONE_SPANS = pl.DataFrame(
 
 
 def is_declaration() -> pl.Expr:
-    """Whether a row states a relation's cardinality, domain or range."""
+    """Whether a row states a relation's cardinality, domain, range or dtype."""
     return pl.col("entity").str.starts_with(PREFIX) & pl.col("relation").is_in(DECLARATIONS)
 
 
-def is_unknown_cardinality() -> pl.Expr:
-    """Whether a row declares a cardinality that does not exist."""
-    misspelt = ~pl.col("value").is_in(("", *CARDINALITIES))
-    return is_declaration() & (pl.col("relation") == CARDINALITY) & misspelt
+def declares_other_than(kind: str, terms: Iterable[str]) -> pl.Expr:
+    """Whether a row declares a cardinality or a dtype that does not exist."""
+    misspelt = ~pl.col("value").is_in(("", *terms))
+    return pl.col("entity").str.starts_with(PREFIX) & (pl.col("relation") == kind) & misspelt
+
+
+def dtypes_at(declarations: pl.DataFrame, as_known: int) -> dict[str, str]:
+    """The name of each relation's declared type, as known at an instant."""
+    in_force = declarations.filter(pl.col("kind") == DTYPE, known_at(pl.lit(as_known)))
+    return {name: dtype for name, dtype in in_force["relation", "value"].rows() if dtype in DTYPES}
 
 
 def lasting(timeline: pl.DataFrame) -> pl.DataFrame:

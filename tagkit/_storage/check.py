@@ -4,6 +4,7 @@ import polars as pl
 
 from tagkit._model.address import address
 from tagkit._progress import progress
+from tagkit._storage.extras import conformed
 from tagkit._storage.folder import Folder
 from tagkit._storage.manifest import Manifest
 from tagkit._storage.store import Store
@@ -17,11 +18,12 @@ def check(store: Store) -> int:
         if isinstance(store.location, Folder):
             for file in manifest.files:
                 store.location.verify(file)
-        wrong = (address() != pl.col("id")) | (
+        wrong = (address(manifest.extras) != pl.col("id")) | (
             pl.col("knowable") != pl.max_horizontal("seen", "wrote")
         )
         for segment in progress(manifest.segments, "checking", unit="segment"):
-            rows, faults = store.scan([segment]).select(pl.len(), wrong.sum()).collect().row(0)
+            log = conformed(store.scan([segment]), manifest.extras)
+            rows, faults = log.select(pl.len(), wrong.sum()).collect().row(0)
             if faults or rows != segment.rows:
                 raise DamageError(
                     f"segment {segment.file.name} is damaged: it has {rows:,} rows of"

@@ -104,7 +104,7 @@ def trail(store: Store, manifest: Manifest) -> pl.DataFrame:
 
 def record(change: Transaction, action: str, identity: str, reason: str, ids: pl.Series) -> str:
     """Add an entry that commits with the change, and return the digest of its sorted `ids`."""
-    entry = [(change.wrote, action, identity, reason, len(ids), summary := digest(ids))]
+    entry = [(change.wrote, action, identity, reason, len(ids), summary := _digest(ids))]
     entries = pl.concat(
         [trail(change.store, change.manifest), pl.DataFrame(entry, AUDIT, orient="row")]
     )
@@ -121,4 +121,8 @@ def verify(entries: pl.DataFrame, receipt: Receipt | dict[str, Any]) -> bool:
         raise InputError("this is not a receipt: its ids are not a list of texts")
     ids = pl.Series(receipt.ids, dtype=pl.String)
     entry = (receipt.time, "erase", receipt.identity, receipt.reason, len(ids), receipt.digest)
-    return digest(ids) == receipt.digest and entry in entries.filter(digest=receipt.digest).rows()
+    return _digest(ids) == receipt.digest and entry in entries.filter(digest=receipt.digest).rows()
+
+
+def _digest(ids: pl.Series) -> str:
+    return str(pl.select(digest(pl.lit(ids))).item())

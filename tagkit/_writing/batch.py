@@ -1,15 +1,18 @@
 """Rows on their way into a graph, and the refusals among them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import polars as pl
 
-from tagkit._model.admission import addressed, refusal, tidy
+from tagkit._model.admission import addressed, as_events, refusal, tidy
 from tagkit._model.frames import collected
+from tagkit._readers import Input
 from tagkit._writing.report import Report, as_datetime
 from tagkit.errors import RefusedError, warn
 
 _REASONS_SHOWN = 20
+_EARLY = ("seen is before at", "at is in the future")
 _NO_REFUSALS = pl.DataFrame(schema={"row": pl.UInt32, "rule": pl.String, "reason": pl.String})
 
 
@@ -20,6 +23,7 @@ class Batch:
     given: pl.DataFrame
     rows: pl.DataFrame
     strict: bool
+    kept: Sequence[str] = ()
     refusals: pl.DataFrame = field(default_factory=lambda: _NO_REFUSALS)
     duplicates: int = 0
 
@@ -33,14 +37,31 @@ class Batch:
         strict: bool,
         retractions: bool,
         withdrawals: bool = False,
+        scheduled: bool = False,
+        placeholders: bool = False,
         history: bool = False,
+        kept: Sequence[str] = (),
+        event: bool = False,
     ) -> "Batch":
         """Apply the checks that need nothing from the store. `rows` carry `by`."""
-        batch = cls(given, tidy(rows).with_row_index("row"), strict)
-        reason = refusal(clock, retractions=retractions, withdrawals=withdrawals, history=history)
+        # A column without a value has no type to keep.
+        empty = [name for name in kept if not rows[name].count()]
+        rows = tidy(rows.drop(empty), clock if scheduled else None).with_row_index("row")
+        batch = cls(given, rows, strict, [name for name in kept if name not in empty])
+        reason = refusal(
+            clock,
+            retractions=retractions,
+            withdrawals=withdrawals,
+            scheduled=scheduled,
+            placeholders=placeholders,
+            history=history,
+            kept_text=[name for name in batch.kept if rows[name].dtype == pl.String],
+        )
         reasons = collected(batch.rows.lazy().select("row", reason).drop_nulls(), rows.height)
         batch.refuse(reasons.select("row", rule="reason", reason="reason"))
-        batch.rows = addressed(batch.rows)
+        if event:
+            batch.rows = as_events(batch.rows, batch.kept)
+        batch.rows = addressed(batch.rows, batch.kept)
         return batch
 
     def refuse(self, refusals: pl.DataFrame) -> None:
@@ -79,6 +100,10 @@ class Batch:
         return self.refusals.select("row", "reason").hstack(rows)
 
     def _summary(self) -> str:
+        early = self.refusals["rule"].is_in(_EARLY).any()
+        return self._counts() + (". scheduled=True admits what is announced early" if early else "")
+
+    def _counts(self) -> str:
         if self.given.height == 1:
             return str(self.refusals["reason"][0])
         rules = (
@@ -95,3 +120,12 @@ class Batch:
         return (
             f"{self.refusals.height:,} of {self.given.height:,} rows refused ({'; '.join(counts)})"
         )
+
+
+def empties_as_retractions(data: Input) -> pl.DataFrame:
+    """`edge=True` speaks of the values that are there; a row without one is no edge."""
+    has_value = pl.col("value").fill_null("") != ""
+    edge = pl.col("edge") & has_value if data.edge_given_as_argument else pl.col("edge")
+    return data.rows.with_columns(
+        edge=pl.when(has_value).then(edge).otherwise(edge.fill_null(False))
+    )

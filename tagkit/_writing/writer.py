@@ -2,23 +2,21 @@
 
 from collections.abc import Callable
 
-import numpy as np
 import polars as pl
 
-from tagkit._engine import Array, read_declarations, timeline_of
+from tagkit._engine import read_declarations, timeline_of
 from tagkit._interrupts import interrupted_once
-from tagkit._model import frames, schema
-from tagkit._model.address import fingerprint
-from tagkit._model.columns import ASSERTION, INSTANT, STATEMENT
-from tagkit._model.declarations import DOMAIN, RANGE, TYPE, is_declaration
+from tagkit._model import schema
+from tagkit._model.columns import ASSERTION, INSTANT, OCCURRENCE, PAIR
+from tagkit._model.declarations import DOMAIN, RANGE, TYPE, dtypes_at, is_declaration
 from tagkit._readers import Input
 from tagkit._storage.indexer import Indexer
-from tagkit._storage.manifest import Manifest
-from tagkit._storage.store import PathLike, Store, system_clock
 from tagkit._storage.transaction import Transaction, writing
-from tagkit._writing.batch import Batch
+from tagkit._writing.batch import Batch, empties_as_retractions
+from tagkit._writing.constraints import misfits, require_free_names
+from tagkit._writing.duplicates import drop_duplicates
 from tagkit._writing.report import Report
-from tagkit.errors import InputError, OverwriteError, warn
+from tagkit.errors import InputError, warn
 
 
 class Writer:
@@ -27,18 +25,20 @@ class Writer:
     def __init__(self, indexer: Indexer, identity: str) -> None:
         self.store, self.indexer, self.identity = indexer.store, indexer, identity
 
-    def add(self, data: Input, *, strict: bool, retractions: bool) -> Report:
+    def add(
+        self, data: Input, *, strict: bool, retractions: bool, scheduled: bool = False
+    ) -> Report:
         if data.rows.is_empty():
             raise InputError("nothing was recorded: the data has no rows")
-        batch = self.admit(data, strict=strict, retractions=retractions)
+        batch = self.admit(data, strict=strict, retractions=retractions, scheduled=scheduled)
         with writing(self.store) as change, interrupted_once():
             batch.rows = stamped(batch.rows, change.wrote)
-            replaced = self._drop_duplicates(batch, change.manifest)
+            corrected = drop_duplicates(batch, self.indexer, change.manifest, self.identity)
             self.check_schema(batch, change)
-            change.append(batch.rows)
-        if replaced:
+            change.append(batch.rows, batch.kept)
+        if corrected:
             warn(
-                f"{replaced:,} duplicate(s) repeat a version that has since been replaced, and"
+                f"{corrected:,} duplicate(s) repeat a version that has since been replaced, and"
                 " restore nothing. To go back to it, use sync, or add it with new evidence."
             )
         return batch.report(change.wrote)
@@ -46,19 +46,28 @@ class Writer:
     def revise(self, versions: Callable[[Transaction], pl.DataFrame]) -> Report:
         """Record the corrections that `versions` works out from the store, under its lock."""
         with writing(self.store) as change, interrupted_once():
-            rows = self.corrections(versions(change), change)
-            change.append(rows.rows)
-        return rows.report(change.wrote)
+            batch = self.corrections(versions(change), change)
+            change.append(batch.rows)
+        return batch.report(change.wrote)
 
-    def admit(self, data: Input, *, strict: bool, retractions: bool) -> Batch:
+    def admit(
+        self, data: Input, *, strict: bool, retractions: bool, scheduled: bool = False
+    ) -> Batch:
         """The admissible rows of users' input, before the store is consulted."""
-        rows = _empties_as_retractions(data) if retractions else data.rows
+        if data.event and retractions:
+            raise InputError("an event ends nothing: pass event=True or retractions=True")
+        rows = empties_as_retractions(data) if retractions else data.rows
+        clock = pl.lit(self.store.now())
+        require_free_names(data.kept, self.store.manifest.extras)
         batch = Batch.admit(
             data.given,
             rows.with_columns(by=pl.lit(self.identity)),
-            clock=pl.lit(self.store.now()),
+            clock=clock,
             strict=strict,
             retractions=retractions,
+            scheduled=scheduled,
+            kept=data.kept,
+            event=data.event,
         )
         batch.require_admission()
         return batch
@@ -67,15 +76,23 @@ class Writer:
         """Admit rows that tagkit has made from stored ones; they may retract and withdraw."""
         filed = rows.with_columns(by=pl.lit(self.identity), fault=pl.lit(None, pl.String))
         batch = Batch.admit(
-            rows, filed, clock=pl.lit(change.wrote), strict=True, retractions=True, withdrawals=True
+            rows,
+            filed,
+            clock=pl.lit(change.wrote),
+            strict=True,
+            retractions=True,
+            withdrawals=True,
+            scheduled=True,
+            placeholders=True,
+            kept=[name for name in change.manifest.extras if name in rows and name != OCCURRENCE],
         )
         batch.require_admission()
         batch.rows = stamped(batch.rows, change.wrote)
-        self._drop_duplicates(batch, change.manifest)
+        drop_duplicates(batch, self.indexer, change.manifest, self.identity)
         return batch
 
     def check_schema(self, batch: Batch, change: Transaction) -> None:
-        """Refuse the rows that a domain or a range forbids, as known with this batch."""
+        """Refuse the rows that a domain, a range or a dtype forbids, as known with this batch."""
         manifest = change.manifest
         rows = stamped(batch.rows, change.wrote).with_columns(seq=pl.lit(0, pl.Int64))
         declaring = rows.filter(is_declaration()).select(ASSERTION.names())
@@ -88,79 +105,15 @@ class Writer:
             if demands.height:
                 pairs = demands.select(entity="typed", relation=pl.lit(TYPE)).drop_nulls()
                 typing = rows.filter(pl.col("relation") == TYPE).select(ASSERTION.names())
-                types = pl.concat([self.indexer.rows_of(manifest, pairs), typing])
+                types = pl.concat([self.indexer.rows_of(manifest, pairs), typing], how="diagonal")
                 timeline = timeline_of(types, declarations)
                 batch.refuse(schema.violations(demands, timeline))
+        if declarations.height and (dtypes := dtypes_at(declarations, change.wrote)):
+            unfit = misfits(batch.rows.select("row", *PAIR, "value"), dtypes)
+            batch.refuse(unfit.select("row", "rule", "reason"))
         batch.require_admission()
-
-    def _drop_duplicates(self, batch: Batch, manifest: Manifest) -> int:
-        """Take out what is stored or repeated, and count the repeats of replaced versions."""
-        fingerprints = frames.column(batch.rows, fingerprint())
-        ordered = np.sort(fingerprints.to_numpy())
-
-        def among(suspects: Array) -> pl.DataFrame:
-            if not len(suspects):
-                return batch.rows.clear()
-            return batch.rows.filter(fingerprints.is_in(pl.Series(suspects).implode()))
-
-        suspected = among(self.indexer.may_hold(manifest, ordered))
-        if (twins := among(ordered[1:][ordered[1:] == ordered[:-1]])).height:
-            repeats = twins.filter(~pl.col("id").is_first_distinct())["row"]
-            batch.keep_only(batch.other_than(repeats))
-        if suspected.is_empty():
-            return 0
-        stored = self.indexer.rows_of(manifest, suspected)
-        batch.keep_only(~pl.col("id").is_in(stored["id"].implode()))
-        replaced = stored.filter(pl.col("knowable") < pl.col("knowable").max().over(STATEMENT))
-        return int(suspected["id"].is_in(replaced["id"].implode()).sum())
-
-
-def replay(
-    data: Input, path: PathLike | None, identity: str, *, strict: bool
-) -> tuple[Store, Report]:
-    """Fill a new store with rows that each carry their own `wrote`."""
-    now, wrote = system_clock(), pl.col("wrote").to_physical()
-    untimely = (
-        pl.when(wrote.is_null())
-        .then(pl.lit("wrote is missing"))
-        .when(wrote > now)
-        .then(pl.lit("wrote is in the future"))
-    )
-    rows = _empties_as_retractions(data).with_columns(
-        pl.col("by").fill_null(identity),
-        pl.col("hold").fill_null(False),
-        fault=pl.coalesce("fault", untimely),
-    )
-    batch = Batch.admit(
-        data.given,
-        rows,
-        clock=wrote,
-        strict=strict,
-        retractions=True,
-        withdrawals=True,
-        history=True,
-    )
-    batch.require_admission()
-    batch.rows = batch.rows.sort("wrote", "seq", maintain_order=True)
-    batch.keep_only(pl.col("id").is_first_distinct())
-    with writing(Store.open(path)) as change, interrupted_once():
-        if change.manifest.last_wrote is not None:
-            raise OverwriteError(
-                f"replay builds a new graph, and {change.store.location.path} holds one already"
-            )
-        change.append(batch.rows.with_columns(knowable=pl.max_horizontal("seen", "wrote")))
-    return change.store, batch.report(now)
 
 
 def stamped(rows: pl.DataFrame, wrote: int) -> pl.DataFrame:
     instant = pl.lit(wrote).cast(INSTANT)
     return rows.with_columns(wrote=instant, knowable=pl.max_horizontal("seen", instant), hold=False)
-
-
-def _empties_as_retractions(data: Input) -> pl.DataFrame:
-    """`edge=True` speaks of the values that are there; a row without one is no edge."""
-    has_value = pl.col("value").fill_null("") != ""
-    edge = pl.col("edge") & has_value if data.edge_given_as_argument else pl.col("edge")
-    return data.rows.with_columns(
-        edge=pl.when(has_value).then(edge).otherwise(edge.fill_null(False))
-    )

@@ -16,7 +16,7 @@ SOON = datetime.now(UTC) + timedelta(hours=2)
 
 
 def test_the_content_address_is_the_documented_hash(graph):
-    row = GOOD | {"entity": "é", "at": "1969-12-31T23:59:59.5Z", "until": 1970, "confidence": 0.25}
+    row = GOOD | {"entity": "é", "at": "1969-12-31T23:59:59Z", "until": 1970, "confidence": 0.25}
     graph.add([row | {"evidence": "p. 3"}, GOOD])
     assert graph.assertions()["id"].to_list() == [
         reference.address(
@@ -67,7 +67,6 @@ def test_keys_are_folded_on_write_and_lookup_but_a_property_keeps_its_bytes(grap
         ({"confidence": float("nan")}, "confidence is not between 0 and 1"),
         ({"confidence": float("inf")}, "confidence is not between 0 and 1"),
         ({"until": 2020}, "until is not after at"),
-        ({"until": "2020-01-01T00:00:00.9"}, "until is not after at"),
         ({"seen": 2019}, "seen is before at"),
         ({"at": SOON}, "at is in the future"),
         ({"seen": SOON}, "seen is in the future"),

@@ -60,6 +60,7 @@ def test_a_retraction_can_be_withdrawn_and_made_again(graph):
 
 
 def test_corrections_go_through_admission(graph):
+    add(graph, ("a", "r", "b", 1990))
     with pytest.raises(RefusedError, match="at is in the future"):
         graph.retract("a", "r", 9000, source="s")
     with pytest.raises(RefusedError, match="source is missing"):

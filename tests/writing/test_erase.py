@@ -158,7 +158,9 @@ def test_after_a_replay_one_release_leaves_another_hold(graph):
     )
     for key in ("ann", "acme"):
         graph.hold(key, reason="suit")
-    for one in (tagkit.Graph.replay(graph.assertions()), graph):
+    with pytest.warns(tagkit.TagkitWarning, match=r"not for whom. Held now: \['acme', 'ann'\]"):
+        copy = tagkit.Graph.replay(graph.assertions())
+    for one in (copy, graph):
         one.release("ann", reason="over")
         assert one.assertions()["hold"].to_list() == [True, False, True]
 

@@ -64,8 +64,10 @@ def test_an_empty_declaration_reopens_the_relation(typed):
 def test_vocabulary_is_as_known(typed):
     before = add(typed, ("ann", "works_at", "acme", 2020), edge=True).wrote
     typed.declare("works_at", cardinality="one", domain="")
-    assert typed.vocabulary(before).declarations.rows() == [("works_at", None, "person", "firm")]
-    assert typed.vocabulary().declarations.rows() == [("works_at", "one", None, "firm")]
+    assert typed.vocabulary(before).declarations.rows() == [
+        ("works_at", None, "person", "firm", None)
+    ]
+    assert typed.vocabulary().declarations.rows() == [("works_at", "one", None, "firm", None)]
     assert typed.vocabulary(before).relations.rows() == [
         ("domain", 1, 0, 1),
         ("range", 1, 0, 1),
