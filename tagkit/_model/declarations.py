@@ -11,7 +11,7 @@ CARDINALITY, DOMAIN, RANGE, DTYPE = "cardinality", "domain", "range", "dtype"
 DECLARATIONS = (CARDINALITY, DOMAIN, RANGE, DTYPE)
 CARDINALITIES = ("one", "many")
 DTYPES = ("text", "integer", "number", "boolean", "date", "datetime")
-EXISTS, TYPE, LABEL, SAME_AS = "exists", "type", "label", "same_as"
+EXISTS, TYPE, LABEL, ALIAS, SAME_AS = "exists", "type", "label", "alias", "same_as"
 # Without `dtype`: a graph in format 1 may have a relation of that name, and keeps its answers.
 ALWAYS_ONE = (CARDINALITY, DOMAIN, RANGE, EXISTS)
 
