@@ -16,14 +16,14 @@ import polars as pl
 
 import tagkit
 from tagkit._engine import engine
-from tagkit._storage import indexer
+from tagkit._storage import saved
 
 BATCH = 40
 
 
 def write_forever(folder, first):
     """Add batches, erase some, and read, reporting each step before and after it."""
-    indexer.SHELVED_ROWS = engine.PATCH_ROWS = 100
+    saved.SAVED_ROWS = engine.PATCH_ROWS = 100
     graph = tagkit.Graph(folder)
     for number in range(first, first + 10_000):
         rows = {"value": [f"v{n}" for n in range(BATCH)]}

@@ -53,4 +53,4 @@ class Trust(GraphBase):
         >>> staff.check()
         5
         """
-        return check(self._store)
+        return check(self._indexer)

@@ -1,28 +1,34 @@
 """A graph in a folder, shared by any number of processes."""
 
 import io
-import mmap
+import json
 import os
 import shutil
+import threading
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
-from secrets import token_hex
-from typing import IO, Any
+from typing import Any
 
 import polars as pl
 
-from tagkit._storage.files import checksum, file_checksum, lock, sync_to_disk, unlock, write_durably
+from tagkit._model.columns import DAWN
+from tagkit._storage import files
+from tagkit._storage.locks import COUNTERS, Counters, is_held, locked, note_read, wait_until
 from tagkit._storage.manifest import FILE_NAME, File, Manifest, new_file_name
 from tagkit._storage.memory import Memory
-from tagkit.errors import DamageError, MissingFileError, StorageError
+from tagkit._storage.prefix import Prefix
+from tagkit.errors import DamageError, MissingFileError, StorageError, TagkitError, listed
 
 MANIFEST, DRAFT, LOCK = "manifest.json", "manifest.draft", "tagkit.lock"
 SEGMENTS, DERIVED = "segments", "derived"
 
-_IN_AN_EMPTY_FOLDER = {LOCK, DRAFT, ".DS_Store", ".gitkeep", ".ipynb_checkpoints", "lost+found"}
+_IN_AN_EMPTY_FOLDER = {LOCK, DRAFT, ".gitkeep", ".ipynb_checkpoints", "lost+found"}
+_IN_AN_EMPTY_FOLDER |= {".DS_Store", "Thumbs.db", "desktop.ini"}
 _CACHED_BYTES = 2**20
+_BUILT_FROM = "tagkit.built_from"
 
 
 class Folder(Memory):
@@ -30,22 +36,30 @@ class Folder(Memory):
 
     path: Path
 
-    def __init__(self, path: Path, *, create: bool) -> None:
+    def __init__(self, path: Path) -> None:
         super().__init__()
-        self.path, self._lock_name = path, str(path / LOCK)
+        self.path = path
+        # Every read looks at these two, and a `Path` takes three times as long.
+        self._lock_name, self._manifest_name = str(path / LOCK), str(path / MANIFEST)
+        self._awaited = f"another process that is writing to {path}"
         self._intact: set[str] = set()
-        if path.exists() and not path.is_dir():
-            raise StorageError(f"{path} is a file: a graph is a folder")
-        names = {entry.name for entry in path.iterdir()} if path.exists() else set()
-        if MANIFEST not in names:
-            self._create(names, create)
-        manifest = self.read_manifest()
-        self._map_write_count()
-        if self._leftovers(manifest):
-            self._recover()
+        self._unsaved: dict[str, Prefix] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return partial(Folder, create=False), (self.path,)
+        return Folder, (self.path,)
+
+    def open(self, *, create: bool) -> None:
+        """Make the graph if it is not there, and finish what a killed writer left."""
+        if self.path.exists() and not self.path.is_dir():
+            raise StorageError(f"{self.path} is a file: a graph is a folder")
+        if MANIFEST not in (names := {entry.name for entry in _entries(self.path)}):
+            self._create(names, create)
+        manifest = self.read_manifest()
+        if self.leftovers(manifest) or (manifest.version > 1 and LOCK not in names):
+            # A live writer will see to it, and a read-only disk cannot be helped.
+            with suppress(OSError), self._counted_lock(None) as alone:
+                if alone:
+                    self.sweep(self.read_manifest())
 
     def _create(self, names: set[str], allowed: bool) -> None:
         if SEGMENTS in names and LOCK in names and not (self.path / MANIFEST).exists():
@@ -58,90 +72,109 @@ class Folder(Memory):
         with self.write_lock():
             if not (self.path / MANIFEST).exists():
                 self.swap_manifest(Manifest())
-                sync_to_disk(self.path.parent)
+                files.sync_to_disk(self.path.parent)
 
-    def _recover(self) -> None:
-        """Finish what a killed writer left, unless a live one will or the disk is read-only."""
-        with suppress(OSError), self.no_writer(wait=False) as alone:
-            if alone:
-                self.sweep(self.read_manifest())
-
-    def _open_lock(self) -> IO[bytes]:
-        # Appending the first count cannot undo that of a writer who got here sooner.
-        file = (self.path / LOCK).open("a+b", buffering=0)
-        if file.tell() < 8:
-            file.write(bytes(8))
-        return file
-
-    def _map_write_count(self) -> None:
-        """The pulse is the start of the lock file, mapped, so that reading it is no system call."""
-        self.origin = 0
+    def stamp(self) -> object:
         try:
-            with self._open_lock() as file:
-                self._map(file, mmap.ACCESS_WRITE)
+            status = os.stat(self._manifest_name)  # noqa: PTH116
         except OSError:
-            with suppress(OSError, ValueError), (self.path / LOCK).open("rb") as file:
-                self._map(file, mmap.ACCESS_READ)
+            return object()
+        return self._write_count, status.st_ino, status.st_mtime_ns, status.st_ctime_ns
 
-    def _map(self, file: IO[bytes], access: int) -> None:
-        self.write_count = memoryview(mmap.mmap(file.fileno(), 8, access=access)).cast("q")
-        self.origin = os.fstat(file.fileno()).st_ino
+    def settle(self, clock: int) -> int:
+        now = self.last_read = max(clock, self.last_read)
+        counters = note_read(self._lock_name, now)
+        if counters is None or counters.write_count & 1:
+            if self._writer == threading.get_ident():
+                return now
+            self._write_count = self._after_write(counters, now).write_count
+        else:
+            self._write_count = counters.write_count
+        if counters and counters.last_read and counters.last_read > now:
+            return counters.last_read
+        return now
 
-    def follow_replacement(self) -> bool:
-        try:
-            origin = os.stat(self._lock_name).st_ino  # noqa: PTH116 - a third of Path's time
-        except OSError:
-            origin = 0
-        if origin == self.origin:
-            return False
-        self.read_manifest()
-        self._map_write_count()
-        return True
+    def _after_write(self, during: Counters | None, now: int) -> Counters:
+        """The counters once the write that was under way has ended, or its process has."""
+        latest = during
+
+        def ended() -> bool:
+            nonlocal latest
+            if (latest := note_read(self._lock_name, now)) is None:
+                return False
+            moved_on = during is None or latest.write_count != during.write_count
+            return moved_on or not is_held(self.path / LOCK)
+
+        wait_until(ended, self._awaited)
+        assert latest is not None
+        return latest
 
     @contextmanager
     def write_lock(self) -> Iterator[None]:
-        with super().write_lock(), self._open_lock() as file:
-            lock(file)
-            try:
-                # The file may have been replaced since it was mapped, as by a restored backup.
-                self._map(file, mmap.ACCESS_WRITE)
-                yield
-            finally:
-                # The map shares the lock with `file`, so closing that would not release it.
-                unlock(file)
+        with super().write_lock(), self._counted_lock(self._awaited):
+            yield
 
     @contextmanager
-    def no_writer(self, *, wait: bool) -> Iterator[bool]:
-        with super().no_writer(wait=wait) as alone:
-            if not alone or not (self.path / LOCK).exists():
-                yield alone
+    def _counted_lock(self, awaited: str | None) -> Iterator[bool]:
+        """Lock the folder, with the count of writes odd for as long as it is locked."""
+
+        def count(number: int) -> None:
+            assert file is not None
+            self._write_count = number
+            file.seek(0)
+            file.write(number.to_bytes(8, "little"))
+
+        with locked(self.path / LOCK, awaited) as file:
+            if file is None:
+                yield False
                 return
-            with (self.path / LOCK).open("rb") as file:
-                yield lock(file, shared=True, wait=wait)
+            # The clock keeps a count from coming round again in a restored lock file.
+            counters = Counters.from_bytes(file.read(COUNTERS.size))
+            number = max(counters.write_count % 2**62 + 2, time.time_ns() // 1000) | 1
+            self.last_read = max(self.last_read, counters.last_read or DAWN)
+            try:
+                count(number)
+                if counters.last_read is None:
+                    file.write(bytes(8))
+                yield True
+            finally:
+                count(number + 1)
 
     def read_manifest(self) -> Manifest:
         path = self.path / MANIFEST
         try:
-            manifest = Manifest.from_json(path.read_bytes(), path)
+            # A backup that is being copied over the folder leaves the file empty for a moment.
+            for pause in (0.01, 0.1, 0.4, 0):
+                if content := files.when_not_in_use(path.read_bytes):
+                    break
+                time.sleep(pause)
         except FileNotFoundError:
             raise DamageError(f"{path} is missing: the graph was moved or deleted") from None
+        manifest = Manifest.from_json(content, path)
         self._forget_all_but(manifest)
         return manifest
 
     def swap_manifest(self, manifest: Manifest) -> None:
         if manifest.files:
-            sync_to_disk(self.path / SEGMENTS)
-        write_durably(self.path / DRAFT, manifest.to_json())
-        (self.path / DRAFT).replace(self.path / MANIFEST)
-        sync_to_disk(self.path)
+            files.sync_to_disk(self.path / SEGMENTS)
+        self._write_file(draft := self.path / DRAFT, manifest.to_json())
+        # Files' times move in ticks of some milliseconds, and readers go by this one's.
+        with suppress(OSError):
+            modified = max(time.time_ns(), (self.path / MANIFEST).stat().st_mtime_ns + 1000)
+            os.utime(draft, ns=(modified, modified))
+        files.replace_durably(draft, self.path / MANIFEST)
 
     def write(self, table: pl.DataFrame) -> File:
         content = _parquet(table)
-        file = File(new_file_name(), len(content), checksum(content))
-        (self.path / SEGMENTS).mkdir(exist_ok=True)
-        write_durably(self.path_of(file), content)
+        file = File(new_file_name(), len(content), files.checksum(content))
+        files.make_folder(self.path / SEGMENTS)
+        self._write_file(self.path_of(file), content)
         self._intact.add(file.name)
         return file
+
+    def _write_file(self, path: Path, content: bytes | memoryview) -> None:
+        files.write_durably(path, content)
+        files.share(path, self.path)
 
     def path_of(self, file: File) -> Path:
         return self.path / SEGMENTS / file.name
@@ -149,7 +182,9 @@ class Folder(Memory):
     def verify(self, file: File, *, content: bool = True) -> None:
         """Raise unless a file has its recorded size and, with `content`, its checksum."""
         path = self.path_of(file)
-        if path.stat().st_size != file.size or (content and file_checksum(path) != file.checksum):
+        if path.stat().st_size != file.size or (
+            content and files.file_checksum(path) != file.checksum
+        ):
             raise DamageError(f"{path} is damaged: restore it from a backup")
 
     def verify_sizes(self, manifest: Manifest) -> None:
@@ -170,75 +205,110 @@ class Folder(Memory):
         table = self._tables[file.name] = pl.read_parquet(self.path_of(file).read_bytes())
         return table.lazy()
 
-    def _leftovers(self, manifest: Manifest) -> list[Path]:
+    def leftovers(self, manifest: Manifest) -> list[Path]:
+        """What earlier states of the graph, and changes that were cut short, have left."""
         named = {file.name for file in manifest.files}
-        segments = _entries(self.path / SEGMENTS)
+        segments = (path for path in _entries(self.path / SEGMENTS) if path.name not in named)
+        # Version 1 kept derived data in a folder named for the lineage.
+        current = manifest.lineage + "." * (manifest.version > 1)
         return [
-            *(
-                path
-                for path in segments
-                if FILE_NAME.fullmatch(path.name) and path.name not in named
-            ),
-            *(path for path in _entries(self.path / DERIVED) if path.name != manifest.lineage),
+            *(path for path in segments if FILE_NAME.fullmatch(path.name)),
+            *(path for path in _entries(self.path / DERIVED) if not path.name.startswith(current)),
             *(path for path in [self.path / DRAFT] if path.exists()),
         ]
 
-    def sweep(self, manifest: Manifest) -> None:
-        self._forget_all_but(manifest)
-        leftovers = self._leftovers(manifest)
+    def sweep(self, manifest: Manifest, *, strict: bool = False) -> None:
+        super().sweep(manifest)
+        leftovers, stuck = self.leftovers(manifest), []
         for path in leftovers:
-            # Another opener may be sweeping too.
-            with suppress(FileNotFoundError):
-                if path.is_dir():
-                    # Renamed first, so that a process still building in it can add nothing.
-                    shutil.rmtree(path.rename(path.with_name(token_hex(16))))
-                else:
-                    path.unlink()
-        for folder in {path.parent for path in leftovers}:
-            sync_to_disk(folder)
+            # A builder's lock has no content, and Windows keeps it while the builder runs.
+            needed = strict and path.suffix != ".lock"
+            try:
+                files.when_not_in_use(partial(_delete, path)) if needed else _delete(path)
+            except OSError as error:
+                stuck += [(path, error)] * needed
+        if strict:
+            for folder in {path.parent for path in leftovers}:
+                files.sync_to_disk(folder)
+        if stuck:
+            names = listed([str(path.relative_to(self.path)) for path, _ in stuck])
+            raise OSError(
+                f"{names} may hold erased rows, and cannot be deleted ({stuck[0][1].strerror}):"
+                " have their owner delete them or open the graph"
+            )
 
-    def derived_folder(self, lineage: str) -> Path:
-        """The folder for data derived from a lineage; `FileNotFoundError` if that has ended.
+    def new_derived_file(self, lineage: str, name: str) -> Path:
+        """An empty file for data derived from a lineage; `FileNotFoundError` if that has ended.
 
-        It is made before the manifest is read. So an erasure either sweeps it away or is seen.
+        It is made before the manifest is read, so an erasure either sweeps it away or is seen.
+        Write to it as `r+b`, which cannot make it again. There are no folders in `derived/`,
+        since what is in a colleague's folder may not be ours to delete.
         """
-        folder = self.path / DERIVED / lineage
-        folder.parent.mkdir(exist_ok=True)
-        folder.mkdir(exist_ok=True)
+        files.make_folder(self.path / DERIVED)
+        path = self.path / DERIVED / f"{lineage}.{name}"
+        if not path.exists():
+            path.touch()
+            files.share(path, self.path)
         if self.read_manifest().lineage != lineage:
-            raise FileNotFoundError(folder)
-        return folder
+            path.unlink(missing_ok=True)
+            raise FileNotFoundError(path)
+        return path
+
+    def derived_files(self, lineage: str, pattern: str) -> list[Path]:
+        return sorted((self.path / DERIVED).glob(f"{lineage}.{pattern}"))
 
     def save_derived(self, lineage: str, name: str, table: pl.DataFrame) -> None:
-        self._derived = {key: kept for key, kept in self._derived.items() if key[0] == lineage}
-        self._derived[lineage, name] = table
         # On a read-only or full disk, this process alone keeps the table.
-        with suppress(OSError):
-            content = _parquet(table)
-            with self.write_lock():
-                folder = self.derived_folder(lineage)
-                older = list(folder.glob(f"{name}.*"))
-                write_durably(draft := folder / f"{name}.draft", content)
-                saved = draft.replace(folder / f"{name}.{checksum(content)}.parquet")
-                del self._derived[lineage, name]
+        with suppress(FileNotFoundError):
+            if (manifest := self.read_manifest()).lineage != lineage:
+                return
+            prefix = self._unsaved[name] = Prefix.of(manifest, self.scan)
+            self._derived[lineage, name] = table
+            content = _parquet(table, {_BUILT_FROM: json.dumps(vars(prefix))})
+            with unless_the_disk_refuses(), self.write_lock():
+                older = self.derived_files(lineage, f"{name}.*.parquet")
+                saved = self.new_derived_file(lineage, f"{name}.{files.checksum(content)}.parquet")
+                self._write_file(saved, content)
+                self._derived.pop((lineage, name), None)
                 for path in set(older) - {saved}:
                     path.unlink(missing_ok=True)
 
     def load_derived(self, lineage: str, name: str) -> pl.DataFrame | None:
-        if (table := super().load_derived(lineage, name)) is not None:
-            return table
-        with self.no_writer(wait=True), suppress(OSError):
-            saved = (self.path / DERIVED / lineage).glob(f"{name}.*.parquet")
+        self.settle(DAWN)
+        with unless_the_disk_refuses():
+            manifest, table = self.read_manifest(), super().load_derived(lineage, name)
+            if table is not None and self._unsaved[name].begins(manifest, self.scan):
+                return table
+            saved = self.derived_files(lineage, f"{name}.*.parquet")
             for path in sorted(saved, key=lambda path: path.stat().st_mtime_ns, reverse=True):
-                if path.name == f"{name}.{checksum(content := path.read_bytes())}.parquet":
-                    return pl.read_parquet(content)
+                if path.suffixes[-2] == f".{files.checksum(content := path.read_bytes())}":
+                    fields = json.loads(pl.read_parquet_metadata(content)[_BUILT_FROM])
+                    if Prefix.from_fields(fields).begins(manifest, self.scan):
+                        return pl.read_parquet(content)
         return None
 
 
-def _parquet(table: pl.DataFrame) -> memoryview:
+@contextmanager
+def unless_the_disk_refuses() -> Iterator[None]:
+    """Derived data can be done without. Damage, and a wait that was given up, are still raised."""
+    try:
+        yield
+    except OSError as error:
+        if isinstance(error, TagkitError):
+            raise
+
+
+def _parquet(table: pl.DataFrame, metadata: dict[str, str] | None = None) -> memoryview:
     buffer = io.BytesIO()
-    table.write_parquet(buffer, compression="zstd", compression_level=1, statistics=False)
+    table.write_parquet(
+        buffer, compression="zstd", compression_level=1, statistics=False, metadata=metadata
+    )
     return buffer.getbuffer()
+
+
+def _delete(path: Path) -> None:
+    with suppress(FileNotFoundError):
+        shutil.rmtree(path) if path.is_dir() else path.unlink()
 
 
 def _entries(folder: Path) -> list[Path]:

@@ -1,26 +1,34 @@
 """Keeps a store's index current, doing as little as each write calls for."""
 
 import threading
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
-from tagkit._engine import Array, Columns, Engine, Keep, in_memory, read_declarations
+from tagkit._engine import Array, Columns, Engine, Keep, read_declarations
+from tagkit._forks import require_working_threads
 from tagkit._model.address import fingerprint
 from tagkit._model.columns import ASSERTION, PAIR
 from tagkit._model.declarations import is_declaration
 from tagkit._model.frames import collected
-from tagkit._storage import shelf
-from tagkit._storage.base import Base
 from tagkit._storage.extras import conformed
-from tagkit._storage.folder import Folder
+from tagkit._storage.locks import holding
 from tagkit._storage.manifest import Manifest, Segment
+from tagkit._storage.saved import Cache, Saved, Tables
 from tagkit._storage.store import Store
 
-# Below this, a process rebuilds the index in less time than it takes to start.
-SHELVED_ROWS = 500_000
+LAYOUT = 3
 _ROWS_READ_AT_ONCE = 2_000_000
+_BUILDER = "another thread that is building the graph's index"
+
+
+class SavedTables(NamedTuple):
+    """Tables that cover the log's rows before `next_seq`."""
+
+    tables: Tables
+    next_seq: int
 
 
 class Indexer:
@@ -28,27 +36,56 @@ class Indexer:
 
     def __init__(self, store: Store) -> None:
         self.store = store
-        self.base: Base | None = None
-        self._origin = store.location.origin
+        self._bases = Cache(store.location, "index", LAYOUT, Engine.of)
+        self._others: dict[str, Cache[Tables]] = {}
         self._latest: tuple[Manifest, Engine] | None = None
-        self._building = threading.Lock()
+        self._building = threading.RLock()
         self._declarations: tuple[list[Segment], pl.DataFrame] | None = None
         self._fingerprints: dict[str, Array] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Indexer, (self.store,)
 
+    @property
+    def base(self) -> Saved[Engine] | None:
+        """The engine that was last built whole, which later writes extend."""
+        return self._bases.in_hand
+
     def engine(self) -> Engine:
         """The index of everything committed."""
-        store, latest = self.store, self._latest
-        if (
-            latest
-            and latest[0] is store.manifest
-            and store.location.write_count[0] == store.writes_seen
-        ):
+        if (latest := self._latest) and latest[0] is self.store.refresh(wait=False):
             return latest[1]
-        with self._building:
-            return store.read(self._index_of)
+        # Or this frame would keep the old index in memory while the new one is built.
+        del latest
+        require_working_threads()
+        with holding(self._building, _BUILDER):
+            return self.store.read(self._index_of)
+
+    def saved_tables(
+        self, kind: str, build: Callable[[Manifest], Tables], *, layout: int = 1, behind: float = 0
+    ) -> SavedTables:
+        """Tables made from the log, which are kept across processes until an erasure.
+
+        They are built if no process has done so, or if they lack more than `behind` rows.
+        """
+        cache = self._others.setdefault(kind, Cache(self.store.location, kind, layout, dict))
+
+        def current(manifest: Manifest) -> SavedTables:
+            def make(keep: Keep) -> Tables:
+                return {name: keep(name, table) for name, table in build(manifest).items()}
+
+            saved = cache.find(manifest)
+            if saved is None or manifest.next_seq - saved.prefix.next_seq > behind:
+                saved = cache.build(manifest, make)
+            return SavedTables(saved.content, saved.prefix.next_seq)
+
+        with holding(self._building, _BUILDER):
+            return self.store.read(current)
+
+    def forget(self) -> None:
+        """Let go of everything built, so that the next read loads or builds it again."""
+        self._bases.in_hand = self._latest = None
+        self._others = {}
 
     def declarations(self, manifest: Manifest) -> pl.DataFrame:
         """The declarations' own timeline."""
@@ -63,25 +100,25 @@ class Indexer:
 
     def rows_of(self, manifest: Manifest, pairs: pl.DataFrame) -> pl.DataFrame:
         """Every stored assertion of some pairs, without building or patching anything."""
-        base, pairs = self._base_of(manifest), pairs.select(PAIR).unique()
-        since = base.next_seq if base else 0
+        base, pairs = self._bases.find(manifest), pairs.select(PAIR).unique()
+        since = base.prefix.next_seq if base else 0
         later = self.store.log(manifest, since)
         rows = collected(later.join(pairs.lazy(), PAIR, "semi"), manifest.next_seq - since)
         if base is None:
             return rows
-        earlier = base.engine.assertions_of(pairs)
+        earlier = base.content.assertions_of(pairs)
         if manifest.extras:
             earlier = conformed(earlier.lazy(), manifest.extras).collect()
         return pl.concat([earlier, rows])
 
     def may_hold(self, manifest: Manifest, fingerprints: Array) -> Array:
         """Those of some sorted fingerprints that a stored row has too."""
-        base = self._base_of(manifest)
-        segments = manifest.since(base.next_seq if base else 0)
+        base = self._bases.find(manifest)
+        segments = manifest.since(base.prefix.next_seq if base else 0)
         self._fingerprints = {one.file.name: self._fingerprints_of(one) for one in segments}
         stored = list(self._fingerprints.values())
         if base:
-            stored.append(base.engine.fingerprints)
+            stored.append(base.content.fingerprints)
         found = [_shared(fingerprints, sorted_) for sorted_ in stored]
         return np.concatenate([fingerprints[:0], *found])
 
@@ -91,55 +128,35 @@ class Indexer:
         ids = collected(self.store.scan([segment]).select(fingerprint()), segment.rows)
         return np.sort(ids.to_series().to_numpy())
 
-    def _base_of(self, manifest: Manifest) -> Base | None:
-        """The base in hand, or else one that another process has shelved."""
-        base, origin, self._origin = self.base, self._origin, self.store.location.origin
-        if base and (
-            origin != self._origin
-            or base.lineage != manifest.lineage
-            or base.next_seq > manifest.next_seq
-        ):
-            base = self.base = self._latest = None
-        if base is None and (folder := self._shelving(manifest)):
-            base = self.base = shelf.load(folder, manifest)
-        return base
-
-    def _shelving(self, manifest: Manifest) -> Folder | None:
-        location = self.store.location
-        return location if isinstance(location, Folder) and manifest.rows >= SHELVED_ROWS else None
-
     def _index_of(self, manifest: Manifest) -> Engine:
         if self._latest and self._latest[0] == manifest:
             index = self._latest[1]
         else:
+            if self._latest and self._latest[0].lineage != manifest.lineage:
+                self.forget()
+            self._latest = None
             index = self._patched(manifest) or self._rebuilt(manifest)
         self._latest = manifest, index
         return index
 
     def _patched(self, manifest: Manifest) -> Engine | None:
         """The base with later rows patched in, unless that is about as much work as a rebuild."""
-        if (base := self._base_of(manifest)) is None:
+        if (base := self._bases.find(manifest)) is None:
             return None
-        if (count := manifest.next_seq - base.next_seq) == 0:
-            return base.engine
-        if count > base.engine.room or base.extra_schema != manifest.extra_schema:
+        engine, built = base.content, base.prefix
+        if (count := manifest.next_seq - built.next_seq) == 0:
+            return engine
+        if count > engine.room or built.extra_schema != manifest.extra_schema:
             return None
-        added = self.store.log(manifest, base.next_seq).collect(engine="in-memory").rechunk()
-        return base.engine.extended(added, lambda: self.declarations(manifest))
+        added = self.store.log(manifest, built.next_seq).collect(engine="in-memory").rechunk()
+        return engine.extended(added, lambda: self.declarations(manifest))
 
     def _rebuilt(self, manifest: Manifest) -> Engine:
         def make(keep: Keep) -> Engine:
             columns, extras = self._columns(manifest), manifest.extras.names()
             return Engine.build(columns, self.declarations(manifest), keep, extras=extras)
 
-        # The old index goes first, or two would be in memory at once.
-        self.base = self._latest = None
-        if folder := self._shelving(manifest):
-            base = shelf.build(folder, manifest, make)
-        else:
-            base = Base(make(in_memory), manifest.lineage, manifest.next_seq, manifest.extra_schema)
-        self.base = base
-        return base.engine
+        return self._bases.build(manifest, make).content
 
     def _columns(self, manifest: Manifest) -> Columns:
         log = self.store.log(manifest)

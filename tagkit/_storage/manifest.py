@@ -14,6 +14,7 @@ from tagkit.errors import DamageError, StorageError
 
 FORMAT = "tagkit"
 VERSION = 2
+SEGMENT_ROWS = 1_000_000
 FILE_NAME = re.compile(r"[0-9a-f]{32}\.parquet")
 
 

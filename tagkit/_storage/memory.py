@@ -8,57 +8,63 @@ from typing import Any
 
 import polars as pl
 
+from tagkit._model.columns import DAWN
+from tagkit._storage.locks import holding
 from tagkit._storage.manifest import File, Manifest, new_file_name
+
+_WRITER = "another thread that is writing to the graph"
 
 
 class Memory:
     """Holds a manifest, the tables it names, and tables derived from them."""
 
     path: Path | None = None
-    # Tells a folder from one that has taken its place, as a restored backup does.
-    origin = 0
 
     def __init__(self) -> None:
-        # Counts writes: odd during one, even between them. A reader need look at nothing else.
-        self.write_count = memoryview(bytearray(8)).cast("q")
+        # The latest "now" that a reader was given. Every later write is dated after it.
+        self.last_read = DAWN
+        self._write_count = 0
         self._manifest = Manifest()
         self._tables: dict[str, pl.DataFrame] = {}
         self._derived: dict[tuple[str, str], pl.DataFrame] = {}
         self._threads = threading.RLock()
-        self._writing = False
+        self._writer: int | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
-        with self._threads:
-            return Memory, (), {"_manifest": self._manifest, "_tables": dict(self._tables)}
+        with holding(self._threads, _WRITER):
+            state = {"_manifest": self._manifest, "_tables": dict(self._tables)}
+            return Memory, (), state | {"last_read": self.last_read}
 
-    def follow_replacement(self) -> bool:
-        """Turn to whatever has taken this one's place, and say whether anything has."""
-        return False
+    def stamp(self) -> object:
+        """Something quick to get that changes whenever the manifest does."""
+        return self._write_count
+
+    def settle(self, clock: int) -> int:
+        """The present by a clock that may have stepped back. Later writes are dated after it.
+
+        A write that is under way is waited for, unless it is this thread's own.
+        """
+        now = self.last_read = max(clock, self.last_read)
+        if self._writer is not None:
+            with holding(self._threads, _WRITER):
+                pass
+        return now
 
     @contextmanager
     def write_lock(self) -> Iterator[None]:
-        with self._threads:
-            self._writing = True
+        with holding(self._threads, _WRITER):
+            outer, self._writer = self._writer, threading.get_ident()
             try:
                 yield
             finally:
-                self._writing = False
-
-    @contextmanager
-    def no_writer(self, *, wait: bool) -> Iterator[bool]:
-        """Keep writers out, and say whether none is at work, this thread included."""
-        entered = self._threads.acquire(blocking=wait)
-        try:
-            yield entered and not self._writing
-        finally:
-            if entered:
-                self._threads.release()
+                self._writer = outer
 
     def read_manifest(self) -> Manifest:
         return self._manifest
 
     def swap_manifest(self, manifest: Manifest) -> None:
         self._manifest = manifest
+        self._write_count += 1
 
     def write(self, table: pl.DataFrame) -> File:
         name = new_file_name()
@@ -72,16 +78,16 @@ class Memory:
         except KeyError as error:
             raise FileNotFoundError(*error.args) from error
 
-    def sweep(self, manifest: Manifest) -> None:
-        """Drop what the manifest does not name. The caller holds the write lock."""
+    def sweep(self, manifest: Manifest, *, strict: bool = False) -> None:
+        """Drop what the manifest does not name. The caller holds the write lock.
+
+        With `strict`, it is an error if anything stays.
+        """
         self._forget_all_but(manifest)
-        self._derived = {
-            key: table for key, table in self._derived.items() if key[0] == manifest.lineage
-        }
 
     def save_derived(self, lineage: str, name: str, table: pl.DataFrame) -> None:
         """Replace a derived table in one step, unless its rows have been rewritten since."""
-        with self._threads:
+        with self.write_lock():
             if lineage == self._manifest.lineage:
                 self._derived[lineage, name] = table
 
@@ -90,6 +96,7 @@ class Memory:
         return self._derived.get((lineage, name))
 
     def _forget_all_but(self, manifest: Manifest) -> None:
-        named = {file.name for file in manifest.files}
-        for name in self._tables.keys() - named:
+        for name in self._tables.keys() - {file.name for file in manifest.files}:
             self._tables.pop(name, None)
+        for key in [key for key in list(self._derived) if key[0] != manifest.lineage]:
+            self._derived.pop(key, None)

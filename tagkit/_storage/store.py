@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 import polars as pl
 
+from tagkit._forks import require_working_threads
 from tagkit._model.columns import ASSERTION, DAWN
 from tagkit._paths import resolved
 from tagkit._storage.extras import conformed
@@ -30,18 +31,22 @@ class Store:
 
     def __init__(self, location: Memory) -> None:
         self.location = location
-        self.writes_seen = -1
+        # Nothing is read yet: a pool whose worker fails to unpickle its task waits for ever.
+        self.manifest, self.last_wrote = Manifest(), DAWN
+        self._stamp: object = None
         self._refreshing = threading.Lock()
-        self.refresh(wait=False)
 
     @classmethod
     def open(cls, path: PathLike | None, *, create: bool = True) -> "Store":
+        require_working_threads()
         if path is None:
-            return cls(Memory())
+            (store := cls(Memory())).refresh(wait=False)
+            return store
         if not isinstance(path, str | os.PathLike) or path == "":
             raise InputError(f"path must name a folder, got {path!r}")
         with explained(f"cannot open {path}"):
-            store = cls(folder := Folder(resolved(path), create=create))
+            store = cls(folder := Folder(resolved(path)))
+            folder.open(create=create)
             store.read(folder.verify_sizes)
         return store
 
@@ -49,37 +54,36 @@ class Store:
         return Store, (self.location,)
 
     def follow_replacement(self) -> None:
-        if self.location.follow_replacement():
-            self.writes_seen = -1
-            self.refresh(wait=False)
+        self.refresh(wait=False)
 
     def is_same_as(self, other: "Store") -> bool:
         return other is self or other.location.path == self.location.path is not None
 
     def refresh(self, *, wait: bool) -> Manifest:
         """The latest manifest. With `wait`, a batch that is being committed is waited for."""
-        if self.location.write_count[0] != self.writes_seen:
-            with self.location.no_writer(wait=wait) as alone, self._refreshing:
-                pulse = self.location.write_count[0]
-                manifest = self.location.read_manifest()
-                if not alone:
-                    # Nothing is settled, so the next look must read the manifest again.
-                    pulse = -1
-                self.manifest = manifest
-                self.last_wrote = DAWN if manifest.last_wrote is None else manifest.last_wrote
-                self.writes_seen = pulse
-                return manifest
+        if wait:
+            self.now()
+            return self.manifest
+        require_working_threads()
+        if self.location.stamp() != self._stamp:
+            with self._refreshing, explained(f"cannot read {self.location.path}"):
+                stamp, manifest = self.location.stamp(), self.location.read_manifest()
+                if manifest != self.manifest:
+                    self.manifest = manifest
+                    self.last_wrote = DAWN if manifest.last_wrote is None else manifest.last_wrote
+                self._stamp = stamp
         return self.manifest
 
     def now(self) -> int:
-        """The present, never before the last write, with every batch up to it committed."""
-        # The clock is read first: a writer that the pulse does not show yet will write later.
-        clock = system_clock()
-        if self.location.path is not None:
-            self.follow_replacement()
-        if self.location.write_count[0] != self.writes_seen:
-            self.refresh(wait=True)
-        return clock if clock > self.last_wrote else self.last_wrote
+        """The present, with every batch up to it committed.
+
+        It is never before the last write, nor before a present that a reader was given earlier.
+        """
+        require_working_threads()
+        # The clock is read first: a writer that has not begun by then will write later.
+        now = self.location.settle(system_clock())
+        self.refresh(wait=False)
+        return now if now > self.last_wrote else self.last_wrote
 
     def read(self, reader: Callable[[Manifest], T]) -> T:
         """Run a read of the latest manifest's files, again if a writer replaces them meanwhile."""
@@ -88,7 +92,7 @@ class Store:
             try:
                 return reader(manifest)
             except (FileNotFoundError, pl.exceptions.ComputeError) as error:
-                self.writes_seen = -1
+                self._stamp = None
                 if (latest := self.refresh(wait=False)) != manifest:
                     manifest = latest
                 elif isinstance(error, FileNotFoundError) and not isinstance(error, TagkitError):

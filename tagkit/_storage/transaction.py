@@ -8,16 +8,16 @@ from math import log
 
 import polars as pl
 
+from tagkit._forks import require_working_threads
 from tagkit._model.columns import ASSERTION, OCCURRENCE
 from tagkit._model.declarations import is_declaration
 from tagkit._model.frames import side_by_side
 from tagkit._model.holds import names
 from tagkit._storage import extras
-from tagkit._storage.manifest import VERSION, Manifest, Segment
+from tagkit._storage.manifest import SEGMENT_ROWS, VERSION, Manifest, Segment
 from tagkit._storage.store import Store, system_clock
 from tagkit.errors import StorageError, TagkitError
 
-SEGMENT_ROWS = 1_000_000
 _HALVED_ROWS = 100_000
 # So many segments of one size are merged into one of the next, which bounds their number.
 MERGED_AT = 8
@@ -29,7 +29,7 @@ class Transaction:
     def __init__(self, store: Store, manifest: Manifest) -> None:
         self.store, self.manifest = store, manifest
         # One tick on, so that a reader who saw no writer in this microsecond stays before it.
-        self.wrote = max(system_clock(), store.last_wrote) + 1
+        self.wrote = max(system_clock(), store.last_wrote, store.location.last_read) + 1
 
     def append(self, rows: pl.DataFrame, kept: Iterable[str] = ()) -> None:
         """Add addressed rows that carry `wrote` and `knowable`, in the order of `wrote`.
@@ -109,23 +109,21 @@ def writing(store: Store) -> Iterator[Transaction]:
 
     The block must be `interrupted_once`.
     """
+    require_working_threads()
     location, before = store.location, None
     try:
         with location.write_lock():
             try:
-                # The clock keeps a count from coming round again in a replaced lock file.
-                location.write_count[0] = max(location.write_count[0] + 2, system_clock()) | 1
-                store.writes_seen = -1
-                before = store.refresh(wait=True)
+                before = store.refresh(wait=False)
                 change = Transaction(store, before)
                 yield change
                 if change.manifest != before:
                     change.manifest = replace(change.manifest, version=VERSION)
                     location.swap_manifest(change.manifest)
             finally:
-                location.write_count[0] = (location.write_count[0] | 1) + 1
                 # The manifest on disk decides what stays, wherever the change was cut short.
-                location.sweep(store.refresh(wait=True))
+                after = store.refresh(wait=False)
+                location.sweep(after, strict=before is not None and after.lineage != before.lineage)
     except (OSError, KeyboardInterrupt) as error:
         if isinstance(error, TagkitError):
             raise

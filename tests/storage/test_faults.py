@@ -19,7 +19,7 @@ from tests.histories import add, held
 @pytest.fixture
 def folder(tmp_path, monkeypatch):
     """A graph one write short of a compaction, with its index on disk."""
-    monkeypatch.setattr("tagkit._storage.indexer.SHELVED_ROWS", 1)
+    monkeypatch.setattr("tagkit._storage.saved.SAVED_ROWS", 1)
     graph = tagkit.Graph(tmp_path / "g")
     for number in range(7):
         add(graph, (f"e{number}", "r", "v", 2020))
@@ -113,7 +113,7 @@ def test_a_full_disk_does_not_stop_reads(folder, monkeypatch):
     shutil.rmtree(folder / "derived")
     monkeypatch.setattr("pyarrow.ipc.new_file", full)
     assert held(tagkit.Graph(folder), "e1", "r") == ["v"]
-    assert not list(folder.glob("derived/*/index-*"))
+    assert not list(folder.glob("derived/*.arrow"))
 
 
 @pytest.mark.parametrize("damage", DAMAGES)
@@ -124,13 +124,13 @@ def test_a_damaged_segment_is_named(folder, damage):
 
 
 @pytest.mark.parametrize("damage", DAMAGES)
-@pytest.mark.parametrize("name", ["rectangles.arrow", "terms.arrow", "contents.json"])
+@pytest.mark.parametrize("name", ["rectangles.arrow", "terms.arrow", "json"])
 def test_damaged_derived_data_is_rebuilt(folder, damage, name):
     expected = tagkit.Graph(folder).assertions()
-    (path,) = folder.glob(f"derived/*/*/{name}")
+    (path,) = folder.glob(f"derived/*.{name}")
     damage(path)
     assert tagkit.Graph(folder).timeline().select(expected.columns).equals(expected)
-    assert path.exists()
+    assert len(list(folder.glob(f"derived/*.{name}"))) == 1
 
 
 def test_derived_data_can_be_deleted_under_a_running_graph(folder):
@@ -183,8 +183,8 @@ def test_other_paths_are_refused_untouched(tmp_path):
 def test_a_read_only_folder_can_be_read(folder):
     script = """
 import os, sys, pyarrow, portalocker, tagkit
-from tagkit._storage import indexer
-indexer.SHELVED_ROWS = 1
+from tagkit._storage import saved
+saved.SAVED_ROWS = 1
 row = dict(entity="a", relation="r", value="v", at=2020, edge=False, source="s")
 warm = tagkit.Graph(identity="me"); warm.add(row); warm.at().facts()
 os.chdir(sys.argv[1])

@@ -9,7 +9,7 @@ import polars as pl
 import pytest
 
 import tagkit
-from tagkit._storage import indexer
+from tagkit._storage import indexer, saved
 from tagkit._storage.folder import Folder
 from tests.histories import add, held, rows_of
 
@@ -22,7 +22,7 @@ def write(folder, writer):
 
 
 def read(folder):
-    indexer.SHELVED_ROWS = 50
+    saved.SAVED_ROWS = 50
     graph, seen = tagkit.Graph(folder), {}
     while not (folder.parent / "done").exists() or not seen:
         now = graph.at()
@@ -98,7 +98,7 @@ def test_small_segments_are_compacted(tmp_path):
 
 
 def test_a_new_process_maps_the_index_and_patches_it(tmp_path, monkeypatch):
-    monkeypatch.setattr(indexer, "SHELVED_ROWS", 1)
+    monkeypatch.setattr(saved, "SAVED_ROWS", 1)
     first = tagkit.Graph(tmp_path)
     add(first, *((f"e{n}", "r", "hub", 2020) for n in range(100)), edge=True)
     first.timeline()
@@ -118,7 +118,7 @@ def test_large_graphs_are_built_in_slices(tmp_path, monkeypatch):
     draw = Random(1)
     rows = frame_of([random_row(draw, "abcdef", "rq", 0.5) for _ in range(300)])
     expected = tagkit.Graph.replay(rows).timeline()
-    for name in ("indexer.SHELVED_ROWS", "indexer._ROWS_READ_AT_ONCE", "folder._CACHED_BYTES"):
+    for name in ("saved.SAVED_ROWS", "indexer._ROWS_READ_AT_ONCE", "folder._CACHED_BYTES"):
         monkeypatch.setattr(f"tagkit._storage.{name}", 1)
     monkeypatch.setattr("tagkit._storage.transaction.SEGMENT_ROWS", 70)
     monkeypatch.setattr("tagkit._engine.build._ROWS_RESOLVED_AT_ONCE", 20)

@@ -10,7 +10,7 @@ import polars as pl
 import pytest
 
 import tagkit
-from tagkit._storage.files import lock
+from tagkit._storage.locks import is_held
 from tagkit.cli import main
 from tests.histories import add
 
@@ -30,11 +30,6 @@ def interrupt_as_polars_does(*_, **__):
     list(map(call, [_thread.interrupt_main, partial(signal.default_int_handler, 2, None)]))
 
 
-def is_free(path):
-    with path.open("rb") as file:
-        return lock(file, wait=False)
-
-
 @pytest.fixture
 def stored(tmp_path):
     add(graph := tagkit.Graph(tmp_path / "g"), ("e", "r", "v", 2020))
@@ -49,17 +44,17 @@ def test_a_write_lets_go_of_its_lock(stored, monkeypatch, write):
         monkeypatch.setattr(target, interrupt_as_polars_does)
     with pytest.raises(KeyboardInterrupt) as raised:
         WRITES[write](stored)
-    assert is_free(stored.path / "tagkit.lock")
+    assert not is_held(stored.path / "tagkit.lock")
     assert raised.value.__notes__ == ["Nothing was changed."]
 
 
 def test_an_index_build_lets_go_of_its_lock(stored, monkeypatch):
-    monkeypatch.setattr("tagkit._storage.indexer.SHELVED_ROWS", 1)
+    monkeypatch.setattr("tagkit._storage.saved.SAVED_ROWS", 1)
     monkeypatch.setattr("tagkit._engine.build.Builder.layer", interrupt_as_polars_does)
     with pytest.raises(KeyboardInterrupt):
         stored.timeline()
-    assert [is_free(path) for path in stored.path.glob("derived/*/build.lock")] == [True]
-    assert not list(stored.path.glob("derived/*/index-*"))
+    assert [is_held(path) for path in stored.path.glob("derived/*.lock")] == [False]
+    assert not list(stored.path.glob("derived/*.arrow"))
 
 
 def test_a_command_shows_no_traceback(stored, monkeypatch, capsys):

@@ -32,7 +32,7 @@ def decoded_text(folder):
 
 
 def test_the_subject_is_in_no_file_afterwards(tmp_path, monkeypatch):
-    monkeypatch.setattr("tagkit._storage.indexer.SHELVED_ROWS", 1)
+    monkeypatch.setattr("tagkit._storage.saved.SAVED_ROWS", 1)
     graph, other = tagkit.Graph(tmp_path), tagkit.Graph(tmp_path)
     friends = ["ann", "bob", "cy", KEY]
     add(graph, *((a, "knows", b, 2020) for a in friends for b in friends if a != b), edge=True)
