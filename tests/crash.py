@@ -4,8 +4,6 @@ The full run: `python -m tests.crash 200`.
 """
 
 import random
-import select
-import signal
 import subprocess
 import sys
 import tempfile
@@ -41,11 +39,11 @@ def kill_once(folder, first, delay):
     """The steps that a writer reported before it was killed."""
     command = [sys.executable, "-m", "tests.crash", str(folder), str(first)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, cwd=Path(__file__).parents[1]) as writer:
-        select.select([writer.stdout], [], [], 120)
+        writer.stdout.peek()
         time.sleep(delay)
+        assert writer.poll() is None, "the writer failed on its own"
         writer.kill()
         lines = writer.stdout.read().decode().split("\n")[:-1]
-    assert writer.returncode == -signal.SIGKILL, "the writer failed on its own"
     return [(step, f"batch-{number}-") for step, number in map(str.split, lines)]
 
 

@@ -10,7 +10,7 @@ from tagkit._storage.indexer import Indexer
 from tagkit._storage.manifest import Manifest
 from tagkit._storage.saved import discard_damaged
 from tagkit._storage.store import explained
-from tagkit.errors import DamageError, warn
+from tagkit.errors import DamageError, listed, warn
 
 
 def check(indexer: Indexer) -> int:
@@ -50,3 +50,7 @@ def _check_derived(indexer: Indexer, folder: Folder, manifest: Manifest) -> None
         indexer.forget()
     for path in damaged:
         warn(f"{path} was damaged, so it will be built again. Reopen the graph in other processes.")
+    if manifest.version > 1 and (
+        left := [path.name for path in folder.recover() if path.suffix != ".lock"]
+    ):
+        warn(f"{listed(left)} in {folder.path} may hold erased rows, and cannot be deleted")

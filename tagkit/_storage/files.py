@@ -1,5 +1,7 @@
 """Writing files so that they last, and telling whether they have, on each system."""
 
+import errno
+import mmap
 import os
 import stat
 import sys
@@ -44,9 +46,12 @@ def _flush(descriptor: int) -> None:
         import fcntl
 
         # There `fsync` stops at the drive's cache. Some file systems offer nothing more.
-        with suppress(OSError):
+        try:
             fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
             return
+        except OSError as error:
+            if error.errno not in (errno.ENOTSUP, errno.ENOTTY, errno.EINVAL):
+                raise
     os.fsync(descriptor)
 
 
@@ -85,7 +90,7 @@ def share(path: Path, folder: Path) -> None:
             path.chmod(stat.S_IMODE(path.stat().st_mode) | granted)
 
 
-def checksum(content: bytes | memoryview) -> str:
+def checksum(content: bytes | memoryview | mmap.mmap) -> str:
     return xxh3_128_hexdigest(content)
 
 

@@ -55,11 +55,16 @@ class Folder(Memory):
         if MANIFEST not in (names := {entry.name for entry in _entries(self.path)}):
             self._create(names, create)
         manifest = self.read_manifest()
-        if self.leftovers(manifest) or (manifest.version > 1 and LOCK not in names):
-            # A live writer will see to it, and a read-only disk cannot be helped.
-            with suppress(OSError), self._counted_lock(None) as alone:
-                if alone:
-                    self.sweep(self.read_manifest())
+        if self._leftovers(manifest) or (manifest.version > 1 and LOCK not in names):
+            self.recover()
+
+    def recover(self) -> list[Path]:
+        """Sweep, unless a live writer will or the disk is read-only. Lists what would not go."""
+        with suppress(OSError), self._counted_lock(None) as alone:
+            if alone:
+                self.sweep(manifest := self.read_manifest())
+                return self._leftovers(manifest)
+        return []
 
     def _create(self, names: set[str], allowed: bool) -> None:
         if SEGMENTS in names and LOCK in names and not (self.path / MANIFEST).exists():
@@ -205,7 +210,7 @@ class Folder(Memory):
         table = self._tables[file.name] = pl.read_parquet(self.path_of(file).read_bytes())
         return table.lazy()
 
-    def leftovers(self, manifest: Manifest) -> list[Path]:
+    def _leftovers(self, manifest: Manifest) -> list[Path]:
         """What earlier states of the graph, and changes that were cut short, have left."""
         named = {file.name for file in manifest.files}
         segments = (path for path in _entries(self.path / SEGMENTS) if path.name not in named)
@@ -219,7 +224,7 @@ class Folder(Memory):
 
     def sweep(self, manifest: Manifest, *, strict: bool = False) -> None:
         super().sweep(manifest)
-        leftovers, stuck = self.leftovers(manifest), []
+        leftovers, stuck = self._leftovers(manifest), []
         for path in leftovers:
             # A builder's lock has no content, and Windows keeps it while the builder runs.
             needed = strict and path.suffix != ".lock"

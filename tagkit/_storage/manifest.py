@@ -36,6 +36,7 @@ class Segment:
     next_seq: int  # one past its last row's `seq`
     declares: bool  # whether it holds a declaration, so that writes can skip those that do not
     extras: tuple[str, ...] = ()  # those that its file has, each with a value in some row
+    by: str | None = None  # who filed its rows, if that is one identity
 
 
 @dataclass(frozen=True)

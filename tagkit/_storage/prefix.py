@@ -45,7 +45,8 @@ class Prefix:
 
     @classmethod
     def from_fields(cls, fields: dict[str, Any]) -> Self:
-        return cls(**fields | {"parts": tuple(map(tuple, fields["parts"]))})
+        parts = tuple(map(tuple, fields["parts"]))
+        return cls(fields["lineage"], fields["extra_schema"], parts, fields["next_seq"])
 
     def begins(self, manifest: Manifest, scan: Scan) -> bool:
         """Whether a manifest's log starts with just these rows."""

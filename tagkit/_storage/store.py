@@ -91,7 +91,8 @@ class Store:
         while True:
             try:
                 return reader(manifest)
-            except (FileNotFoundError, pl.exceptions.ComputeError) as error:
+            except (FileNotFoundError, PermissionError, pl.exceptions.ComputeError) as error:
+                # Windows denies access to a file that is being deleted.
                 self._stamp = None
                 if (latest := self.refresh(wait=False)) != manifest:
                     manifest = latest

@@ -1,5 +1,6 @@
 """One atomic change to a store."""
 
+import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -9,11 +10,12 @@ from math import log
 import polars as pl
 
 from tagkit._forks import require_working_threads
-from tagkit._model.columns import ASSERTION, OCCURRENCE
+from tagkit._model.columns import ASSERTION, OCCURRENCE, SECOND
 from tagkit._model.declarations import is_declaration
 from tagkit._model.frames import side_by_side
 from tagkit._model.holds import names
 from tagkit._storage import extras
+from tagkit._storage.files import WINDOWS
 from tagkit._storage.manifest import SEGMENT_ROWS, VERSION, Manifest, Segment
 from tagkit._storage.store import Store, system_clock
 from tagkit.errors import StorageError, TagkitError
@@ -21,6 +23,7 @@ from tagkit.errors import StorageError, TagkitError
 _HALVED_ROWS = 100_000
 # So many segments of one size are merged into one of the next, which bounds their number.
 MERGED_AT = 8
+_WINDOWS_TICK = 0.016
 
 
 class Transaction:
@@ -83,9 +86,10 @@ class Transaction:
 
     def _segment(self, rows: pl.DataFrame) -> Segment:
         declares = rows.select(is_declaration().any()).item()
+        by = rows["by"][0] if (rows["by"] == rows["by"][0]).all() else None
         filled = tuple(extras.filled(rows))
         file = self.store.location.write(rows[[*ASSERTION, *filled]])
-        return Segment(file, rows.height, rows["seq"][-1] + 1, declares, filled)
+        return Segment(file, rows.height, rows["seq"][-1] + 1, declares, filled, by)
 
     def _compacted(self, segments: tuple[Segment, ...]) -> tuple[Segment, ...]:
         """Merge the last segments for as long as enough of them are alike in size."""
@@ -124,6 +128,9 @@ def writing(store: Store) -> Iterator[Transaction]:
                 # The manifest on disk decides what stays, wherever the change was cut short.
                 after = store.refresh(wait=False)
                 location.sweep(after, strict=before is not None and after.lineage != before.lineage)
+        # Its clock stands still between ticks, and a caller's own "now" must include this write.
+        if WINDOWS and 0 < change.wrote - system_clock() < _WINDOWS_TICK * SECOND:
+            time.sleep(_WINDOWS_TICK)
     except (OSError, KeyboardInterrupt) as error:
         if isinstance(error, TagkitError):
             raise

@@ -27,7 +27,7 @@ def drop_duplicates(batch: Batch, indexer: Indexer, manifest: Manifest, identity
         return batch.rows.filter(fingerprints.is_in(pl.Series(suspects).implode()))
 
     # An id covers its filer, so another's copy of a row can only be found through its pair.
-    shared = any(getattr(segment, "by", None) != identity for segment in manifest.segments)
+    shared = any(segment.by != identity for segment in manifest.segments)
     suspected = batch.rows if shared else among(indexer.may_hold(manifest, ordered))
     if (twins := among(ordered[1:][ordered[1:] == ordered[:-1]])).height:
         repeats = twins.filter(~pl.col("id").is_first_distinct())["row"]

@@ -1,5 +1,3 @@
-import resource
-
 import duckdb
 import pandas as pd
 import polars as pl
@@ -7,6 +5,7 @@ import pytest
 
 from tagkit import InputError, OverwriteError, StorageError
 from tests.histories import add
+from tests.storage.systems import posix_only
 
 
 def test_each_table_exports_as_it_reads(staff, tmp_path):
@@ -87,6 +86,7 @@ def test_a_relation_that_no_folder_can_name(graph, tmp_path, relation):
     assert list(tmp_path.iterdir()) == []
 
 
+@posix_only
 def test_a_loop_of_links_is_a_clear_error(staff, tmp_path):
     (loop := tmp_path / "loop").symlink_to("loop")
     for act in (staff.export, type(staff)):
@@ -107,6 +107,7 @@ def test_a_failed_export_leaves_the_old_one(staff, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("partition_by", [None, "relation"])
 def test_a_file_that_cannot_grow_is_a_clear_error(staff, tmp_path, partition_by):
+    resource = pytest.importorskip("resource")
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     with pytest.raises(StorageError, match=r"File too large.*Nothing was changed"):
         try:

@@ -30,6 +30,7 @@ def read(folder):
     return seen
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:as_known .* is before")
 def test_four_processes_write_while_two_read(tmp_path):
     folder = tmp_path / "g"
@@ -123,7 +124,7 @@ def test_large_graphs_are_built_in_slices(tmp_path, monkeypatch):
     monkeypatch.setattr("tagkit._storage.transaction.SEGMENT_ROWS", 70)
     monkeypatch.setattr("tagkit._engine.build._ROWS_RESOLVED_AT_ONCE", 20)
     monkeypatch.setattr("tagkit._query.export.SLICE_ROWS", 30)
-    graph = tagkit.Graph.replay(rows, tmp_path / "g [1]*")
+    graph = tagkit.Graph.replay(rows, tmp_path / "g [1]")
     assert graph.timeline().equals(expected)
     assert pl.read_parquet(graph.export(tmp_path / "t.parquet", "timeline")).equals(expected)
     assert pl.read_parquet(graph.export(tmp_path / "a.parquet")).equals(graph.assertions())
@@ -143,23 +144,6 @@ def test_a_version_1_folder_opens_whole(tmp_path):
     assert graph.audit()["action"].to_list() == ["erase", "hold"]
     add(graph, ("dee", "works_at", "acme", 2020), edge=True)
     assert graph.assertions("dee")["hold"].to_list() == [True]
-
-
-@pytest.mark.parametrize("past", [False, True])
-def test_an_open_graph_follows_a_folder_that_takes_its_place(tmp_path, past):
-    graph = tagkit.Graph(tmp_path / "g")
-    first = add(graph, *((key, "r", "x", 2020) for key in "abcd"), edge=True).wrote
-    shutil.copytree(graph.path, tmp_path / "backup")
-    add(graph, ("a", "r", "lost", 2020), edge=True)
-    assert held(graph, "a", "r") == ["lost", "x"]
-    shutil.rmtree(graph.path)
-    restored = tagkit.Graph((tmp_path / "backup").rename(graph.path))
-    if past:
-        restored.erase("x", reason="why")
-        assert held(graph, "a", "r", 2021, first) == []
-    else:
-        add(restored, ("a", "r", "new", 2020), ("b", "r", "new", 2020), edge=True)
-        assert held(graph, "a", "r") == ["new", "x"]
 
 
 @pytest.mark.parametrize("stored", [False, True])

@@ -13,6 +13,7 @@ import tagkit
 from tagkit._storage.locks import is_held
 from tagkit.cli import main
 from tests.histories import add
+from tests.storage.systems import posix_only
 
 ROW = {"entity": "new", "relation": "r", "value": "v", "at": 2020, "edge": False}
 WRITES = {
@@ -66,6 +67,7 @@ def test_a_command_shows_no_traceback(stored, monkeypatch, capsys):
     assert (code, capsys.readouterr().err) == (130, "tagkit: error: interrupted\n")
 
 
+@posix_only
 def test_an_export_stops_and_leaves_no_file(staff, tmp_path, monkeypatch):
     table, asked = pl.DataFrame({"number": [1]}), []
 

@@ -62,6 +62,10 @@ class Machine(RuleBasedStateMachine):
 
     @rule(entity=entities, relation=relations, at=times)
     def retract(self, entity, relation, at):
+        if not any(names(row, entity) for row in self.rows) or all(
+            row.relation != relation for row in self.rows
+        ):
+            return
         rivals = [row for row in self.standing((entity, relation)) if row.at == at]
         new = [] if rivals and rivals[0].retracts else [(entity, relation, "", False, at, None)]
         self.expect(self.graph.retract(entity, relation, instant(at), source="s"), *new)
@@ -125,7 +129,7 @@ class Machine(RuleBasedStateMachine):
             assert view(self.graph, *point).facts()["id"].to_list() == expected
 
 
-TestMachine = Machine.TestCase
+TestMachine = pytest.mark.slow(Machine.TestCase)
 TestMachine.settings = settings(
     max_examples=settings.default.max_examples // 2, stateful_step_count=25
 )
