@@ -3,14 +3,15 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from tagkit import datasets
 from tagkit._communities import Communities, Recipe, Tracking
+from tagkit._model.limits import Budget, Decay
 from tagkit._narrate.answer import Answer
 from tagkit._narrate.endpoint import Endpoint
 from tagkit._narrate.errors import ModelError, UncitedError
 from tagkit._narrate.models import Model
 from tagkit._narrate.themes import Themes
 from tagkit._network.expand import Expansion
-from tagkit._network.limits import Budget, Decay
 from tagkit._network.paths import Path
 from tagkit._query.resolve import Resolution
 from tagkit._query.vocabulary import Vocabulary
@@ -65,6 +66,7 @@ __all__ = [
     "UncitedError",
     "View",
     "Vocabulary",
+    "datasets",
     "evaluate",
     "extract",
 ]

@@ -10,26 +10,28 @@ import polars as pl
 from tagkit import _graphql as graphql
 from tagkit import _readers as readers
 from tagkit._display import Card, Displayed
-from tagkit._engine.search import DIRECTIONS, Direction
+from tagkit._engine import Direction, Relations
 from tagkit._fronts.base import identity_of
 from tagkit._fronts.questions import Questions
 from tagkit._fronts.tables import GraphTables
 from tagkit._fronts.themes import GraphThemes
 from tagkit._fronts.trust import Trust
 from tagkit._fronts.writes import Writes
-from tagkit._model.instants import Instant, micros, spell
+from tagkit._model.columns import OPEN
+from tagkit._model.instants import Instant, spell
+from tagkit._model.limits import WalkDirection
 from tagkit._network import series
-from tagkit._network.limits import WalkDirection
 from tagkit._network.reach import reach
+from tagkit._network.steps import Clock, Over, steps_of
 from tagkit._query import export, facts, sql
-from tagkit._query.facts import Relations
+from tagkit._query.clocks import instant_or_now, known_instant, window_during
 from tagkit._query.overlaps import End, overlaps
-from tagkit._query.point import instant_or_now, known_instant
 from tagkit._query.probes import resolve_many
 from tagkit._query.vocabulary import Vocabulary, vocabulary
 from tagkit._storage.store import PathLike, Store
-from tagkit.errors import require_choice
 from tagkit.view import View
+
+_KEYS = ("entity", "relation", "value")
 
 
 class Graph(Writes, GraphTables, Questions, GraphThemes, Trust, Displayed):
@@ -86,13 +88,43 @@ class Graph(Writes, GraphTables, Questions, GraphThemes, Trust, Displayed):
         """The graph at a point. Both instants default to now, fixed at this call.
 
         Args:
-            as_of: When things were so.
+            as_of: When things were so: a year, a date, a datetime or ISO 8601 text.
             as_known: What had been learned by when.
 
+        Returns:
+            A view, which costs nothing to make.
+
+        Raises:
+            InputError: An instant cannot be read.
+
+        >>> staff = tagkit.datasets.staff()
         >>> staff.at("2019-07", as_known="2024-03-01")
         View(as_of='2019-07-01', as_known='2024-03-01')
         """
         return View(self._indexer, self._window_at(as_of, as_known))
+
+    def during(
+        self, start: Instant, end: Instant | None = None, *, as_known: Instant | None = None
+    ) -> View:
+        """What holds at any time in a window. This is how to look at events.
+
+        Args:
+            start: Its first instant. Without an `end`, the window is the period that this spells:
+                `2019` a year, `"2019-07"` a month.
+            end: The first instant after it.
+            as_known: What had been learned by when. Now by default.
+
+        Returns:
+            A view, with every read that one at a point has.
+
+        Raises:
+            InputError: An instant cannot be read, or `end` is not after `start`.
+
+        >>> staff = tagkit.datasets.staff()
+        >>> staff.during(2020, 2022).resolve("ann", "works_at").values
+        ['globex', 'acme']
+        """
+        return View(self._indexer, window_during(self._store, start, end, as_known))
 
     def assertions(
         self,
@@ -102,30 +134,43 @@ class Graph(Writes, GraphTables, Questions, GraphThemes, Trust, Displayed):
         *,
         as_of: Instant | None = None,
         as_known: Instant | None = None,
+        labels: bool = False,
     ) -> pl.DataFrame:
-        """Stored rows in the order they were written, with nothing resolved.
+        """Stored rows, with nothing resolved.
 
         Args:
-            entity, relation, value: Only rows with these.
+            entity: Only rows with this subject.
+            relation: Only rows of this relation.
+            value: Only rows with this value.
             as_of: Only rows begun by then.
             as_known: Only rows knowable by then.
+            labels: Add `entity_label`, `relation_label` and `value_label`.
 
+        Returns:
+            The rows in the order they were written.
+
+        >>> staff = tagkit.datasets.staff()
         >>> staff.assertions("ann")["value"].to_list()
         ['acme', 'globex']
         """
         now = self._store.now()
-        begun = None if as_of is None else instant_or_now(as_of, "as_of", now)
-        known = None if as_known is None else known_instant(self._store, as_known)
-        keys = {"entity": entity, "relation": relation, "value": value}
-        return facts.assertions(self._indexer.engine().index, keys, begun, known)
+        begun = OPEN if as_of is None else instant_or_now(as_of, "as_of", now)
+        known = OPEN if as_known is None else known_instant(self._store, as_known)
+        rows = facts.assertions(self._indexer.engine(), entity, relation, value, begun, known)
+        return self._labelled(rows, min(known, now), *_KEYS) if labels else rows
 
     def timeline(self) -> pl.DataFrame:
-        """Each row once for every rectangle on which it holds. A null bound is open.
+        """Each row once for every rectangle of the two clocks on which it holds.
 
+        Returns:
+            An assertion's columns, then `valid_from, valid_to, known_from, known_to`, in which null
+            is open, then any kept columns.
+
+        >>> staff = tagkit.datasets.staff()
         >>> staff.timeline().columns[-4:]
         ['valid_from', 'valid_to', 'known_from', 'known_to']
         """
-        return self._indexer.engine().index.whole_timeline()
+        return self._indexer.engine().holding(None).frame()
 
     def history(
         self,
@@ -134,31 +179,61 @@ class Graph(Writes, GraphTables, Questions, GraphThemes, Trust, Displayed):
         *,
         direction: Direction = "out",
         as_known: Instant | None = None,
+        labels: bool = False,
     ) -> pl.DataFrame:
-        """The intervals in which an entity's rows hold, as known at an instant, earliest first.
+        """The intervals in which an entity's rows hold.
 
+        Args:
+            entity: The subject, or with `direction="in"` the value.
+            relation: Only this relation, or these.
+            direction: `"in"` finds who has `entity` as an edge's target or a property's value.
+            as_known: Use what was known then.
+            labels: Add `entity_label`, `relation_label` and `value_label`.
+
+        Returns:
+            `entity, relation, value, valid_from, valid_to, source` and the rows' other columns,
+            earliest first.
+
+        >>> staff = tagkit.datasets.staff()
         >>> staff.history("ann").select("value", pl.col("valid_to").dt.year()).rows()
         [('acme', 2021), ('globex', None)]
         """
-        require_choice("direction", direction, DIRECTIONS)
         known = known_instant(self._store, as_known)
-        return facts.history(self._indexer.engine().index, entity, relation, direction, known)
+        rows = facts.history(self._indexer.engine(), entity, relation, direction, known)
+        return self._labelled(rows, known, *_KEYS) if labels else rows
 
     def resolve_many(
-        self, probes: object, *, as_of: Instant, as_known: Instant, direction: Direction = "out"
+        self,
+        probes: object,
+        *,
+        as_of: Instant,
+        as_known: Instant,
+        direction: Direction = "out",
+        labels: bool = False,
     ) -> pl.DataFrame:
         """A point-in-time left join: what each probe's pair holds at the probe's own point.
 
         Args:
             probes: A frame or dicts with `entity` and `relation`.
-            as_of, as_known: Each a column's name, an instant or `"now"`.
-            direction: With `"in"`, `value` is the subject of each edge that points at `entity`.
+            as_of: A column's name, an instant or `"now"`.
+            as_known: The same. It must be stated, so that a backtest cannot look ahead by accident.
+            direction: With `"in"`, `value` is each subject that has `entity` as its value.
+            labels: Add `value_label`.
 
+        Returns:
+            The probes' columns, `row` (the probe's position), and for each value that holds its
+            strongest row from `value` on; or nulls.
+
+        Raises:
+            InputError: A column is missing, or an instant is empty or cannot be read.
+
+        >>> staff = tagkit.datasets.staff()
         >>> probes = {"entity": ["ann", "ann"], "relation": "works_at", "year": [2010, 2019]}
         >>> staff.resolve_many(probes, as_of="year", as_known="now")["value"].to_list()
         [None, 'acme']
         """
-        return resolve_many(self._indexer, readers.as_frame(probes), as_of, as_known, direction)
+        frame = readers.as_frame(probes)
+        return resolve_many(self._indexer, frame, as_of, as_known, direction, labels)
 
     def reach(
         self,
@@ -171,36 +246,43 @@ class Graph(Writes, GraphTables, Questions, GraphThemes, Trust, Displayed):
         direction: WalkDirection = "out",
         relations: Relations = None,
         as_known: Instant | None = None,
+        labels: bool = False,
     ) -> pl.DataFrame:
         """Who can be reached by crossing each edge while it holds, never going back in time.
 
         Args:
             source: Where walks start, at any time in the window.
-            start, end: The window, half-open. It ends now by default.
+            start: The window's first instant.
+            end: The first instant after it. Now by default.
             target: Only this entity's row.
             max_wait: The longest stay at an entity between two crossings.
-            direction, relations: As for `View.neighbors`.
+            direction: Follow edges forwards (`"out"`), backwards (`"in"`) or `"both"` ways.
+            relations: Only edges of this relation, or of these.
             as_known: Use what was known then.
+            labels: Add `entity_label`.
 
         Returns:
             `entity, arrival, hops`, earliest first, with the `chain` of entities from the source,
             the ids of its edges (`via`) and the `times` at which they are crossed.
 
+        Raises:
+            InputError: The window is empty, or the search or its chains pass their limits.
+
+        >>> staff = tagkit.datasets.staff()
         >>> staff.reach("bob", 2018, target="globex", direction="both")["chain"].to_list()
         [['bob', 'acme', 'ann', 'globex']]
         """
-        window = micros(start, "start"), instant_or_now(end, "end", self._store.now())
-        known = known_instant(self._store, as_known)
-        return reach(
-            self._indexer.engine().index,
+        window = window_during(self._store, start, "now" if end is None else end, as_known)
+        found = reach(
+            self._indexer.engine(),
             source,
             window,
-            known,
             target=target,
             max_wait=max_wait,
             direction=direction,
             relations=relations,
         )
+        return self._labelled(found, window.as_known, "entity") if labels else found
 
     def overlaps(
         self,
@@ -209,24 +291,32 @@ class Graph(Writes, GraphTables, Questions, GraphThemes, Trust, Displayed):
         *,
         on: End | tuple[End, End] = "entity",
         as_known: Instant | None = None,
+        labels: bool = False,
     ) -> pl.DataFrame:
-        """Each two rows of two relations that share an entity and hold at the same time.
+        """Each two facts of two relations that share an entity and hold at the same time.
 
         Args:
-            left, right: The relations. They may be the same.
-            on: The end that the rows share: `"entity"`, `"value"`, or one for each side.
+            left: A relation.
+            right: Another, or the same.
+            on: The end that the facts share: `"entity"`, `"value"`, or one for each side.
             as_known: Use what was known then.
+            labels: Add a `_label` column for each end.
 
         Returns:
-            Both rows' `entity`, `value` and `id`, the shared span (`start`, `end`), and `allen`:
+            Both facts' `entity`, `value` and `id`, the shared span (`start`, `end`), and `allen`:
             how the left interval lies to the right one.
 
+        Raises:
+            InputError: A relation that is joined on its value has no edges.
+
+        >>> staff = tagkit.datasets.staff()
         >>> colleagues = staff.overlaps("works_at", "works_at", on="value")
         >>> colleagues.select("entity", "entity_right", "allen").rows()
         [('ann', 'bob', 'overlaps'), ('bob', 'ann', 'overlapped_by')]
         """
         known = known_instant(self._store, as_known)
-        return overlaps(self._indexer.engine().index, left, right, on, known)
+        found = overlaps(self._indexer.engine(), left, right, on, known)
+        return self._labelled(found, known, *found.columns[:4]) if labels else found
 
     def series(
         self,
@@ -235,42 +325,59 @@ class Graph(Writes, GraphTables, Questions, GraphThemes, Trust, Displayed):
         end: Instant | None = None,
         *,
         every: str = "1y",
-        along: series.Clock = "as_of",
+        over: Over | None = None,
+        along: Clock = "as_of",
         as_of: Instant | None = None,
         as_known: Instant | None = None,
         relations: Relations = None,
-        by: Literal["relation"] | None = None,
+        by: series.By | None = None,
         entities: str | Iterable[str] | None = None,
         direction: WalkDirection = "both",
+        labels: bool = False,
     ) -> pl.DataFrame:
-        """A measure at calendar steps along one clock, as a frame that starts with the step.
+        """A measure at calendar steps along one clock.
 
         Args:
-            measure: `"count"` of the rows that hold, `"degree"` of some entities, or a function
-                of a view that returns a number, a dict or a frame.
-            start, end: The first and last instant that a step may fall on. By default, the
-                graph's first and now.
+            measure: `"count"` of the facts and events, `"degree"`, or a function of a view that
+                returns a number, a dict or a frame.
+            start: The first step. By default, a round date at the graph's beginning.
+            end: The last instant that a step may fall on. Now by default.
             every: A count and a unit: y, q, mo, w, d, h, m or s.
+            over: Take what holds at each step's `"instant"`, or at any time in its `"period"` up
+                to the next. By default events go by period and the rest by instant, and a function
+                gets periods if the graph has events.
             along: The clock that moves: `"as_of"` or `"as_known"`.
-            as_of, as_known: Where the other clock stands. Now by default.
+            as_of: Where valid time stands, if it does. Now by default.
+            as_known: Where known time stands, if it does. Now by default.
             relations: For counts and degrees, only these.
-            by: `"relation"` counts each relation apart.
-            entities, direction: Whose degree, and of which edges.
+            by: Count each `"relation"`, `"value"` or `"source"` apart.
+            entities: Whose degree. By default everyone's, at the steps where it is not 0.
+            direction: The edges of a degree: `"out"`, `"in"` or `"both"`.
+            labels: Add a `_label` column beside the entities, relations or values.
 
+        Returns:
+            A frame whose first column is the step, named after the moving clock.
+
+        Raises:
+            InputError: An option does not apply to the measure, or the steps are none or too many.
+
+        >>> staff = tagkit.datasets.staff()
         >>> staff.series("count", 2017, 2019, relations="works_at")["count"].to_list()
         [1, 2, 2]
         """
-        steps = series.steps_of(self._indexer, along, (start, end), every, as_of, as_known)
+        steps = steps_of(self._indexer, along, (start, end), every, (as_of, as_known), over)
+        engine = self._indexer.engine()
         if measure == "count":
             series.require_unused(measure, entities=entities)
-            return series.counts(self._indexer.engine().index, steps, relations, by)
-        if measure == "degree":
+            found = series.counts(engine, steps, relations, by)
+        elif measure == "degree":
             series.require_unused(measure, by=by)
-            return series.degrees(
-                self._indexer.engine().index, steps, entities, direction, relations
-            )
-        series.require_unused(measure, by=by, entities=entities, relations=relations)
-        return series.measured(steps, lambda point: measure(View(self._indexer, point)))
+            found = series.degrees(engine, steps, entities, direction, relations)
+        else:
+            series.require_unused(measure, by=by, entities=entities, relations=relations)
+            found = series.measured(engine, steps, lambda one: measure(View(self._indexer, one)))
+        keys = [name for name in _KEYS if labels and found.schema.get(name) == pl.String]
+        return self._labelled(found, steps.last_known, *keys)
 
     def vocabulary(self, as_known: Instant | None = None) -> Vocabulary:
         """The relations in use, the declarations and the terms of the order, as known then.
@@ -279,7 +386,7 @@ class Graph(Writes, GraphTables, Questions, GraphThemes, Trust, Displayed):
         [('city', 2), ('works_at', 3)]
         """
         known = known_instant(self._store, as_known)
-        return vocabulary(self._indexer.engine().index, known)
+        return vocabulary(self._indexer.engine(), known)
 
     def sql(
         self,

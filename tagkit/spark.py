@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from tagkit._engine.index import Index, read_declarations
+from tagkit._engine import read_declarations, timeline_of
 from tagkit._model.columns import ASSERTION, BOUNDS, INSTANT
 from tagkit._model.declarations import DECLARATIONS, PREFIX
 from tagkit._storage.store import PathLike
@@ -135,7 +135,7 @@ def _timeline(rows: "DataFrame", rows_per_task: int) -> "DataFrame":
     declarations = context.broadcast(read_declarations(_frame(declaring.toArrow())))
 
     def resolve(table: "pa.Table") -> "pa.Table":
-        return Index.build(_frame(table).get_column, declarations.value).whole_timeline().to_arrow()
+        return timeline_of(_frame(table), declarations.value).to_arrow()
 
     tasks = max(ceil(rows.count() / rows_per_task), context.defaultParallelism)
     task = functions.pmod(functions.xxhash64("entity"), functions.lit(tasks)).cast("int")

@@ -2,7 +2,7 @@ import os
 from pathlib import Path
 
 import pytest
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 
 import tagkit
 
@@ -12,10 +12,15 @@ settings.register_profile(
     derandomize=True,
     deadline=None,
     database=None,
+    phases=[Phase.explicit, Phase.generate],
     suppress_health_check=list(HealthCheck),
 )
 settings.register_profile(
-    "thorough", settings.get_profile("quick"), max_examples=500, derandomize=False
+    "thorough",
+    settings.get_profile("quick"),
+    max_examples=500,
+    derandomize=False,
+    phases=list(Phase),
 )
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
 

@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 
 import numpy as np
 import polars as pl
+import pytest
 from hypothesis import strategies as st
 
 import tagkit
@@ -20,8 +21,10 @@ INSTANTS = ("at", "until", "seen", "wrote")
 SCHEMA = (
     dict.fromkeys(Row._fields, pl.String)
     | dict.fromkeys(INSTANTS, pl.Int64)
-    | {"edge": pl.Boolean, "confidence": pl.Float64}
+    | {"edge": pl.Boolean, "confidence": pl.Float64, "occurrence": pl.Int64}
 )
+# Random histories leave out some of the names that tests ask for.
+any_name = pytest.mark.filterwarnings("ignore:No row names")
 
 
 def random_row(draw, entities, relations, edge_share):
@@ -55,14 +58,32 @@ def random_row(draw, entities, relations, edge_share):
     )
 
 
+def as_event(draw, row):
+    """Half the time an event, which may start on a microsecond."""
+    if not row.value or draw.random() < 0.5:
+        return row
+    at = row.at + draw.choice([0, 0, 1])
+    until = at + draw.choice([1, SECOND, 86_400 * SECOND])
+    return row._replace(at=at, until=until, seen=max(row.seen, at), occurrence=draw.randint(1, 3))
+
+
 @st.composite
-def histories(draw, entities=("a", "b", "é"), relations=("r", "q"), sizes=(3, 12, 30), edges=None):
+def histories(
+    draw,
+    entities=("a", "b", "é"),
+    relations=("r", "q"),
+    sizes=(3, 12, 30),
+    edges=None,
+    events=False,
+):
     """Rows drawn through a seeded generator, which fills pairs far more densely than lists do."""
     random = draw(st.randoms(use_true_random=True))
     entities = entities if edges else entities[: random.randint(1, len(entities))]
     relations = relations[: random.randint(1, len(relations))]
     share = edges or random.choice([0, 0.1, 0.5, 1])
     rows = [random_row(random, entities, relations, share) for _ in range(random.choice(sizes))]
+    if events:
+        rows = [as_event(random, row) if row.relation in relations else row for row in rows]
     # Later versions of earlier statements, half of them withdrawals.
     for row in random.sample(rows, len(rows) // 3):
         until = random.choice([row.at, random.choice([None, STARTS[-1] + SECOND])])
@@ -72,12 +93,16 @@ def histories(draw, entities=("a", "b", "é"), relations=("r", "q"), sizes=(3, 1
 
 def frame_of(rows):
     frame = pl.DataFrame(rows, SCHEMA, orient="row")
+    frame = frame if frame["occurrence"].count() else frame.drop("occurrence")
     return frame.with_columns(pl.col(INSTANTS).cast(pl.Datetime("us", "UTC")))
 
 
 def rows_of(graph):
     stored = graph.assertions().with_columns(pl.col(INSTANTS).to_physical())
-    return [Row(*cells) for cells in stored.select(Row._fields).rows()]
+    return [
+        Row(*cells)
+        for cells in stored.select(pl.selectors.by_name(Row._fields, require_all=False)).rows()
+    ]
 
 
 def replayed(rows):
@@ -91,11 +116,13 @@ def patched(rows):
     ballast = [
         Row("~", "~", str(n), False, 0, 0, 0, "s", "", None, "me", WRITES[0] - 1) for n in range(60)
     ]
+    if any(row.is_event for row in rows):
+        ballast[0] = ballast[0]._replace(occurrence=1)
     graph = replayed(ballast + [row for row in rows if row.wrote < last])
     graph.timeline()
     with writing(graph._store) as change:
         change.append(replayed([row for row in rows if row.wrote == last]).assertions())
-    assert len(graph._indexer.engine().index.layers) == 2
+    assert len(graph._indexer.engine()._index.layers) == 2
     return graph
 
 
@@ -109,6 +136,10 @@ def instant(micros):
 
 def view(graph, as_of, as_known):
     return graph.at(instant(as_of), instant(as_known))
+
+
+def window(graph, start, stop, as_known):
+    return graph.during(instant(start), instant(stop), as_known=instant(as_known))
 
 
 def points(rows):

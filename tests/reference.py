@@ -23,6 +23,7 @@ class Row(NamedTuple):
     confidence: float | None
     by: str
     wrote: int
+    occurrence: int | None = None
 
     @property
     def knowable(self):
@@ -31,15 +32,23 @@ class Row(NamedTuple):
     @property
     def id(self):
         parts = [self.entity, self.relation, self.value, str(self.edge).lower()]
-        parts += [str(self.at // 10**6), str(self.seen // 10**6), self.source, self.evidence]
+        parts += [seconds(self.at), seconds(max(self.seen, self.at)), self.source, self.evidence]
         parts += [self.by, f"{self.confidence or 0:.6f}"]
         if self.until is not None:
-            parts += ["until", str(self.until // 10**6)]
+            parts += ["until", seconds(self.until)]
+        if self.occurrence is not None:
+            parts += ["occurrence", str(self.occurrence)]
+        if self.edge and self.value == "":
+            return self.evidence[:16] + address(parts)[16:]
         return address(parts)
 
     @property
+    def is_event(self):
+        return self.occurrence is not None and self.value != ""
+
+    @property
     def statement(self):
-        return self[:5]
+        return (*self[:5], self.occurrence)
 
     @property
     def retracts(self):
@@ -47,6 +56,11 @@ class Row(NamedTuple):
 
     def is_open(self, as_of):
         return self.until is None or as_of < self.until
+
+
+def seconds(micros):
+    whole, fraction = divmod(micros, 10**6)
+    return f"{whole}.{fraction:06}" if fraction else str(whole)
 
 
 def address(parts):
@@ -92,13 +106,17 @@ def holds_one(rows, pair, as_known):
         return True
     if cardinality := declared(rows, pair[1], "cardinality", as_known):
         return cardinality == "one"
-    return not any(row[:2] == pair and row.edge and row.knowable <= as_known for row in rows)
+    states = [row for row in rows if row[:2] == pair and not row.is_event]
+    return not any(row.edge and row.knowable <= as_known for row in states)
 
 
 def held(rows, pair, as_of, as_known):
     standing = current(rows, pair, as_of, as_known)
     if holds_one(rows, pair, as_known):
-        return [row for row in standing[:1] if not row.retracts and row.is_open(as_of)]
+        strongest = [row for row in standing if not row.is_event][:1]
+        candidates = [row for row in standing if row.is_event or row in strongest]
+    else:
+        candidates = standing
 
     def is_ended(row):
         return any(
@@ -110,19 +128,18 @@ def held(rows, pair, as_of, as_known):
             for other in standing
         )
 
-    return [
-        row for row in standing if not row.retracts and row.is_open(as_of) and not is_ended(row)
-    ]
+    # An empty value is a retraction, or what an erasure has left of an edge.
+    return [row for row in candidates if row.value and row.is_open(as_of) and not is_ended(row)]
 
 
 def conflicts(rows, pair, as_of, as_known):
-    winners = held(rows, pair, as_of, as_known)
+    winners = [row for row in held(rows, pair, as_of, as_known) if not row.is_event]
     if not winners or not holds_one(rows, pair, as_known):
         return []
     rivals = {}
     for row in current(rows, pair, as_of, as_known):
         disputes = row.at == winners[0].at and row.value != winners[0].value
-        if disputes and row.is_open(as_of) and not row.retracts:
+        if disputes and row.is_open(as_of) and row.value and not row.is_event:
             rivals.setdefault(row.value, row)
     return list(rivals.values())
 
@@ -132,12 +149,33 @@ def facts(rows, as_of, as_known):
 
 
 def pointing_at(rows, pair, as_of, as_known):
-    edges = [r for r in facts(rows, as_of, as_known) if r.edge and (r.value, r.relation) == pair]
-    return sorted(edges, key=latest_first)
+    holders = [r for r in facts(rows, as_of, as_known) if (r.value, r.relation) == pair]
+    return sorted(holders, key=latest_first)
+
+
+def once(rows, key):
+    """The first row of each key."""
+    first = {}
+    for row in rows:
+        first.setdefault(key(row), row)
+    return list(first.values())
+
+
+def counted(rows):
+    """A row for each fact, and each event."""
+    return once(rows, lambda row: row.id if row.is_event else row[:3])
+
+
+def during(read, rows, start, stop, as_known):
+    """The rows that a read gives at any instant of a window: nothing changes between these."""
+    changes = {bound for row in rows for bound in (row.at, row.until) if bound is not None}
+    instants = {start} | {instant for instant in changes if start < instant < stop}
+    found = {row for instant in instants for row in read(rows, instant, as_known)}
+    return sorted(found, key=lambda row: (row[:2], latest_first(row)))
 
 
 def is_visible(rows, entity, as_of, as_known):
-    naming = [r for r in rows if r.entity == entity or (r.edge and r.value == entity)]
+    naming = [r for r in rows if r.entity == entity or (r.edge and r.value == entity != "")]
     if not any(row.knowable <= as_known for row in naming):
         return False
     statements = current(rows, (entity, "exists"), END_OF_TIME, as_known)
@@ -154,3 +192,9 @@ def edges(rows, as_of, as_known):
         if row.edge
         and all(is_visible(rows, end, as_of, as_known) for end in (row.entity, row.value))
     ]
+
+
+def network(held_rows, usable_edges):
+    """The entities of a view's network."""
+    existing = {row.entity for row in held_rows if row.relation == "exists"}
+    return sorted(existing | {end for row in usable_edges for end in (row.entity, row.value)})

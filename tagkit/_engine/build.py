@@ -4,7 +4,7 @@ Tables are handed to `keep` as soon as they are made, and text is read a column 
 layer that is kept on disk is never in memory as a whole.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from operator import call
 
@@ -16,10 +16,13 @@ from tagkit._engine.layer import Layer, Parts
 from tagkit._engine.lexicon import Lexicon, distinct, lexicon_parts
 from tagkit._model import frames, resolution
 from tagkit._model.address import fingerprint, millionths
-from tagkit._model.columns import OPEN, PAIR
+from tagkit._model.columns import OCCURRENCE, OPEN, PAIR
 
 Columns = Callable[[str], pl.Series]
 Keep = Callable[[str, pl.DataFrame], pl.DataFrame]
+
+# Raise this when a layer's tables change: saved ones are then rebuilt.
+LAYOUT = 4
 
 _CARRIED = ("id", "seen", "source", "evidence", "confidence", "by", "wrote", "seq", "hold")
 _ROWS_RESOLVED_AT_ONCE = 500_000
@@ -36,8 +39,10 @@ def in_memory(name: str, table: pl.DataFrame) -> pl.DataFrame:
 class Builder:
     """Makes the tables of one layer from the columns of its assertions."""
 
-    def __init__(self, columns: Columns, keep: Keep = in_memory) -> None:
-        self._columns, self._keeper = columns, keep
+    def __init__(
+        self, columns: Columns, keep: Keep = in_memory, extras: Sequence[str] = ()
+    ) -> None:
+        self._columns, self._keeper, self._extras = columns, keep, extras
         self._parts: Parts = {}
         self._edge = columns("edge")
         self._threads = 2 if len(self._edge) in _ROWS_BUILT_IN_THREADS else 1
@@ -57,7 +62,8 @@ class Builder:
     def layer(self, terms: Lexicon, relations: Lexicon, cardinalities: pl.DataFrame) -> Layer:
         """Resolve the assertions, whose texts are all in the lexicons."""
         rows, order = self._ranked_rows(terms, relations)
-        rows = rows.with_columns(retraction=value.eq_missing(terms.code("")))
+        if OCCURRENCE in self._extras:
+            rows = rows.with_columns(self._columns(OCCURRENCE).rechunk()[order])
         self._run(partial(self._resolve, rows, cardinalities), partial(self._carry, order))
         layer = Layer(self._parts, terms, relations)
         # In memory an order is made when it is first read; what is kept must be complete.
@@ -87,6 +93,15 @@ class Builder:
             lambda: frames.column(column("id").to_frame(), fingerprint()),
         ]
         rows = pl.DataFrame(frames.side_by_side(call, makers, threads=self._threads)).rechunk()
+        event = (
+            pl.lit(column(OCCURRENCE)).is_not_null()
+            if OCCURRENCE in self._extras
+            else pl.lit(False)
+        )
+        empty, edge = value.eq_missing(terms.code("")), pl.col("edge")
+        rows = rows.with_columns(
+            retraction=empty & ~edge, erased=empty & edge, event=event & ~empty
+        )
         order = resolution.rank_order(rows, *PAIR)
         rows = rows[order]
         self.keep("pairs", rows.select(pair_key(entity, relation)))
@@ -96,6 +111,9 @@ class Builder:
         """Keep what the rules do not read."""
         for name in _CARRIED:
             self.keep(f"rows.{name}", self._columns(name).rechunk()[order].to_frame())
+        # A table's name becomes a file's, so a kept column's own name stays out of it.
+        for place, name in enumerate(self._extras):
+            self.keep(f"extras.{place:04}", self._columns(name).rechunk()[order].to_frame())
 
     def _resolve(self, rows: pl.DataFrame, cardinalities: pl.DataFrame) -> None:
         replaced, rectangles = [], []

@@ -1,26 +1,55 @@
 """The operations through which everything else reads resolved rows."""
 
-from collections.abc import Callable, Sequence
-from typing import Any, Self
+from collections.abc import Callable, Iterable, Sequence
+from copy import copy
+from functools import cached_property
+from typing import Any, NoReturn, Self, TypeVar
 
+import numpy as np
 import polars as pl
 
+from tagkit._engine import lookup
 from tagkit._engine.build import Columns, Keep, in_memory
+from tagkit._engine.conflicts import conflicts_with
+from tagkit._engine.diff import diff
 from tagkit._engine.directory import Array
-from tagkit._engine.index import Index
-from tagkit._model.columns import ASSERTION
-from tagkit._model.declarations import CARDINALITY, PREFIX, is_declaration
+from tagkit._engine.index import Index, Relations
+from tagkit._engine.lookup import Direction
+from tagkit._engine.resolver import Resolver
+from tagkit._engine.selection import Rows, Selection
+from tagkit._engine.walker import Walker
+from tagkit._model.columns import ASSERTION, OPEN
+from tagkit._model.declarations import CARDINALITY, LABEL, PREFIX, is_declaration
+from tagkit._model.keys import fold_key
+from tagkit._model.window import Window
+from tagkit._progress import stage
+from tagkit.errors import InputError
 
 # A patch is made again after each write, so it is kept to a small share of a rebuild.
 PATCH_SHARE, PATCH_ROWS = 1 / 200, 4096
 
+T = TypeVar("T")
+
 
 class Engine:
-    """Some assertions, resolved."""
+    """Some assertions, resolved. It never changes: a write gives a new one.
 
-    def __init__(self, index: Index) -> None:
-        self.index = index
-        self.made: dict[object, Any] = {}
+    Keys and values have integer codes, which mean nothing to another engine.
+
+    Attributes:
+        declarations: `relation, kind, value, known_from, known_to`.
+        extras: the names of the rows' extra columns.
+    """
+
+    def __init__(self, index: Index, lasting: dict[object, Any] | None = None) -> None:
+        self._index, self.declarations, self.extras = index, index.declarations, index.extras
+        self._cached: dict[object, Any] = {}
+        self._lasting = {} if lasting is None else lasting
+
+    def __reduce__(self) -> NoReturn:
+        raise InputError("this result reads its graph's index: pickle its frames, or the view")
+
+    # Building
 
     @classmethod
     def build(
@@ -31,7 +60,8 @@ class Engine:
         extras: Sequence[str] = (),
     ) -> Self:
         """Resolve assertions, given column by column, under `read_declarations`' result."""
-        return cls(Index.build(columns, declarations, keep))
+        with stage("building the index"):
+            return cls(Index.build(columns, declarations, keep, extras))
 
     @classmethod
     def of(cls, tables: dict[str, pl.DataFrame]) -> Self:
@@ -41,36 +71,237 @@ class Engine:
     @property
     def room(self) -> float:
         """How many more rows `extended` may resolve."""
-        built = self.index.rows.height
+        built = self._index.rows.height
         return min(built, max(PATCH_ROWS, built * PATCH_SHARE))
 
     def extended(
         self, added: pl.DataFrame, declarations: Callable[[], pl.DataFrame]
     ) -> Self | None:
         """A built engine with later assertions, or None if building anew costs about as much."""
-        index = self.index
+        index = self._index
         touched, declared = index.rows_of(added), index.declarations
         if (declaring := added.filter(is_declaration())).height:
             declared = declarations()
             changed = declaring.filter(pl.col("relation") == CARDINALITY)["entity"]
-            codes = index.relations.encode(changed.str.strip_prefix(PREFIX))
-            affected = index.rows_where(pl.col("relation").is_in(codes.implode()))
+            affected = index.rows_where(index.of_relations(changed.str.strip_prefix(PREFIX)))
             touched = pl.concat([touched, affected]).unique()
         if added.height + len(touched) > self.room:
             return None
-        return type(self)(index.patched(added, touched, declared))
+        return type(self)(index.patched(added, touched, declared), self._lasting)
+
+    def with_holds(self, holds: tuple[str, ...]) -> Self:
+        """This engine, with the rows that name some entities shown as on hold. It costs nothing."""
+        if holds == self._index.holds:
+            return self
+        engine = copy(self)
+        engine._index = self._index.with_holds(holds)
+        return engine
+
+    def cached(self, make: Callable[[Self], T], *, lasting: bool = False) -> T:
+        """What `make` gives for this engine, made once.
+
+        A `lasting` one is shared with the engines that extend the same build, which have the same
+        rows and more, under the same codes. An erasure ends it.
+        """
+        cache = self._lasting if lasting else self._cached
+        made: T = cache[make] if make in cache else cache.setdefault(make, make(self))
+        return made
+
+    # What holds
+
+    def holding(
+        self,
+        window: Window | None,
+        relations: Relations = None,
+        *,
+        edges: bool | None = None,
+        ordered: bool = True,
+    ) -> Selection:
+        """The rectangles that meet a window, or all: by entity and relation, then by rank.
+
+        `edges` keeps only edges, or only properties. If not `ordered`, pairs come in any order.
+        """
+        found = self._index.rectangles_where(self._wanted(window, relations, edges), ordered)
+        return Selection.of(self._index, found, window.as_known if window else OPEN)
+
+    def touching(
+        self,
+        entities: pl.Series,
+        direction: Direction,
+        window: Window | None,
+        relations: Relations = None,
+        *,
+        edges: bool | None = None,
+    ) -> Selection:
+        """As `holding`, for some distinct subjects (`out`) or values (`in`), as keys or codes.
+
+        It costs only what those have. A pair's rectangles are adjacent, by rank, if `out`.
+        """
+        index = self._index
+        codes = index.terms.encode(entities) if entities.dtype == pl.String else entities
+        found = index.rectangles_at(codes.drop_nulls(), direction)
+        test = self._wanted(window, relations, edges)
+        wanted = index.rectangles[found].select(test).to_series()
+        return Selection.of(index, found.filter(wanted), window.as_known if window else OPEN)
+
+    def lookup(
+        self, probes: pl.DataFrame, direction: Direction = "out", as_known: int = OPEN
+    ) -> Selection:
+        """What each probe's pair holds in the probe's own window: by `probe`, then by rank.
+
+        Args:
+            probes: `entity, relation` (keys or codes), `start, stop, known` (microseconds), and
+                optionally `only` and `exclude`: a far end to keep alone, or to pass over.
+            direction: With `"in"`, `entity` is the value of the edges and properties to find.
+            as_known: Show only the extra columns that were in use by then.
+        """
+        found = lookup.overlapping(self._index, direction, lookup.coded(self._index, probes))
+        return Selection(self._index, found, as_known)
+
+    def extremes(self, probes: pl.DataFrame, direction: Direction, *, latest: bool) -> pl.Series:
+        """The earliest, or latest, instant at which a `lookup` finds anything, or null."""
+        coded = lookup.coded(self._index, probes)
+        return lookup.extremes(self._index, direction, coded, latest=latest)
+
+    @cached_property
+    def resolver(self) -> Resolver:
+        """A `lookup` of one pair, in microseconds."""
+        return Resolver(self._index)
+
+    @cached_property
+    def walker(self) -> Walker:
+        """Breadth-first walks."""
+        return Walker(self._index)
+
+    def conflicts(self, held: Selection, window: Window) -> Rows:
+        """The rows that dispute some held ones: in their order, then strongest first."""
+        rows = conflicts_with(self._index, held.codes("row")["row"], window)
+        return Rows(self._index, rows.to_frame("row"), window.as_known)
+
+    def diff(self, before: Window, after: Window) -> pl.DataFrame:
+        """`entity, relation, change, was, now, cause, ended_by`, in key order."""
+        return diff(self._index, before, after)
+
+    def labels(self, window: Window, keys: pl.Series) -> pl.Series:
+        """The latest `label` that each entity holds in a window, or else its key."""
+        if not self.has_relation(LABEL) or keys.is_empty():
+            return keys
+        spans = {"start": window.start, "stop": window.stop, "known": window.as_known}
+        return self.labels_at(keys.to_frame("entity").with_columns(**spans)).alias(keys.name)
+
+    def labels_at(self, probes: pl.DataFrame) -> pl.Series:
+        """The same for `entity, start, stop, known`: each in its own window."""
+        found = self.lookup(probes.with_columns(relation=pl.lit(LABEL)))
+        places, texts = found.filter(pl.col("probe").is_first_distinct()).frame("probe", "value")
+        return probes["entity"].clone().scatter(places, texts)
+
+    # What was said
+
+    def rows(
+        self,
+        *,
+        entity: str | None = None,
+        relations: Relations = None,
+        value: str | None = None,
+        begun_by: int = OPEN,
+        as_known: int = OPEN,
+    ) -> Rows:
+        """The assertions that pass some filters, in no order, with nothing resolved."""
+        index = self._index
+        test = (pl.col("at") <= begun_by) & (pl.col("knowable") <= as_known)
+        test &= index.of_relations(relations)
+        if value is not None:
+            target, text = map(index.terms.code, (fold_key(value, "value"), value))
+            is_target, is_text = (
+                pl.col("value").eq_missing(target),
+                pl.col("value").eq_missing(text),
+            )
+            test &= pl.when("edge").then(is_target).otherwise(is_text)
+        if entity is None:
+            return Rows(index, index.rows_where(test).to_frame(), as_known)
+        code = pl.Series([index.terms.code(fold_key(entity))], dtype=pl.UInt32).drop_nulls()
+        return Rows(index, index.rows_about(code).to_frame(), as_known).filter(test)
+
+    def numbered_rows(self, numbers: pl.Series, as_known: int = OPEN) -> Rows:
+        """The assertions with some values of the column `row`."""
+        return Rows(self._index, numbers.to_frame("row"), as_known)
+
+    def numbered_rectangles(self, numbers: pl.Series, as_known: int = OPEN) -> Selection:
+        """The rectangles with some values of the column `rectangle`."""
+        return Selection.of(self._index, numbers, as_known)
 
     def assertions_of(self, pairs: pl.DataFrame) -> pl.DataFrame:
         """Every assertion of some `entity, relation` pairs."""
-        return self.index.assertions(self.index.rows_of(pairs))
+        return self._index.assertions(self._index.rows_of(pairs))
 
     @property
     def fingerprints(self) -> Array:
         """The sorted first 64 bits of the ids that a built engine has."""
-        return self.index.layers[0]["fingerprints"]["key"].to_numpy()
+        return self._index.layers[0]["fingerprints"]["key"].to_numpy()
+
+    # Names and codes
+
+    @property
+    def relations(self) -> pl.Series:
+        """Every relation that a row has."""
+        return self._index.relations.texts.alias("relation")
+
+    def extras_known(self, as_known: int) -> list[str]:
+        """Those of `extras` that a row knowable by then has used."""
+        return self._index.extras_known(as_known)
+
+    def has_relation(self, name: str) -> bool:
+        return self._index.relations.code(name) is not None
+
+    @property
+    def terms(self) -> pl.Series:
+        """Every key and value that a row has, by code."""
+        return self._index.terms.texts
+
+    def entities(self, as_known: int = OPEN) -> pl.Series:
+        """The key of every subject and edge's target of the rows knowable by then, in key order."""
+        return self._index.terms.decode(self._index.named(as_known))
+
+    def is_entity(self, keys: pl.Series, as_known: int = OPEN) -> pl.Series:
+        """Whether each key is one of `entities`, without listing them."""
+        codes = self._index.terms.encode(keys)
+        return (self._index.first_named(codes) <= min(as_known, OPEN - 1)).fill_null(False)
+
+    def encode(self, keys: pl.DataFrame) -> pl.DataFrame:
+        """Replace the text in `entity`, `relation` and `value` with codes; null if it has none."""
+        return self._index.encode(keys)
+
+    def decode(self, coded: pl.DataFrame) -> pl.DataFrame:
+        """Turn those columns back into text, and the timeline's instants into datetimes."""
+        return self._index.decode(coded)
+
+    def texts(self, codes: pl.Series) -> pl.Series:
+        """The key or value that each code stands for."""
+        return self._index.terms.decode(codes)
+
+    def key_order(self, codes: pl.Expr) -> pl.Expr:
+        """Integers that sort as the keys or values with those codes do."""
+        return self._index.terms.rank(codes)
+
+    def vertices(self, columns: Iterable[pl.Series]) -> tuple[pl.Series, Array]:
+        """The distinct codes of some columns in key order, and by code its place among them."""
+        terms = self._index.terms
+        places = np.zeros(len(terms.texts), np.uint32)
+        for column in columns:
+            places[column.to_numpy()] = 1
+        codes = pl.Series("entity", np.flatnonzero(places), pl.UInt32)
+        if terms.has_recent:
+            codes = codes.to_frame().sort(terms.rank(pl.col("entity"))).to_series()
+        places[codes.to_numpy()] = np.arange(len(codes))
+        return codes, places
+
+    def _wanted(self, window: Window | None, relations: Relations, edges: bool | None) -> pl.Expr:
+        test = window.meets() if window else pl.col("row").is_not_null()
+        test = test if relations is None else test & self._index.of_relations(relations)
+        return test if edges is None else test & (pl.col("edge") == edges)
 
 
 def timeline_of(assertions: pl.DataFrame, declarations: pl.DataFrame) -> pl.DataFrame:
     """The timeline of the assertions of some whole pairs."""
     extras = [name for name in assertions.columns if name not in ASSERTION]
-    return Engine.build(assertions.get_column, declarations, extras=extras).index.whole_timeline()
+    return Index.build(assertions.get_column, declarations, extras=extras).whole_timeline()

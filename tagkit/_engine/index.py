@@ -1,8 +1,9 @@
 """The whole graph, resolved: a large base layer and a small patch for the latest writes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from copy import copy
 from functools import cached_property
-from typing import NoReturn, Self
+from typing import Self
 
 import numpy as np
 import polars as pl
@@ -11,11 +12,24 @@ from tagkit._engine.build import Builder, Columns, Keep, in_memory
 from tagkit._engine.directory import NODE_BITS, Array, pair_key
 from tagkit._engine.layer import Layer, Parts
 from tagkit._engine.lexicon import Lexicon
-from tagkit._model.columns import ASSERTION, BOUNDS, FACT, INSTANT, OPEN, PAIR, TIMELINE
+from tagkit._model.columns import (
+    ALWAYS,
+    ASSERTION,
+    BOUNDS,
+    INSTANT,
+    OCCURRENCE,
+    OPEN,
+    PAIR,
+    STATEMENT,
+    TIMELINE,
+)
 from tagkit._model.declarations import cardinality_spans, declared, is_declaration
 from tagkit._model.frames import between, gathered
-from tagkit._model.resolution import is_known
-from tagkit.errors import InputError
+from tagkit._model.keys import fold_keys
+from tagkit._model.resolution import starts
+from tagkit._model.window import Window
+
+Relations = str | Iterable[str] | None
 
 _NO_DECLARATIONS = pl.DataFrame(
     schema={"relation": pl.String, "kind": pl.String, "value": pl.String}
@@ -41,9 +55,18 @@ class Index:
             renumbered = patch.rectangles.with_columns(pl.col("row") + base.rows.height)
             self.rows = pl.concat([base.rows, patch.rows.select(base.rows.columns)], rechunk=False)
             self.rectangles = pl.concat([base.rectangles, renumbered], rechunk=False)
-
-    def __reduce__(self) -> NoReturn:
-        raise InputError("this result reads its graph's index: pickle its frames, or the view")
+        self.rectangle_columns = frozenset(self.rectangles.columns)
+        # Kept apart from the rows' own columns, with whose names a kept one might clash.
+        self._extras = {
+            name: pl.concat([_extra(layer, name, column) for layer in layers], rechunk=False)
+            for name, column in layers[-1].extras.items()
+        }
+        self.holds: tuple[str, ...] = ()
+        self.extras = list(self._extras)
+        self.statement: tuple[str, ...] = STATEMENT
+        if OCCURRENCE in self._extras:
+            self.statement += (OCCURRENCE,)
+            self.rows = self.rows.with_columns(self._extras[OCCURRENCE])
 
     @classmethod
     def of(cls, parts: Parts) -> Self:
@@ -52,18 +75,25 @@ class Index:
         return cls((base,), np.zeros(0, bool))
 
     @classmethod
-    def build(cls, columns: Columns, declarations: pl.DataFrame, keep: Keep = in_memory) -> Self:
+    def build(
+        cls,
+        columns: Columns,
+        declarations: pl.DataFrame,
+        keep: Keep = in_memory,
+        extras: Sequence[str] = (),
+    ) -> Self:
         """Resolve assertions, given column by column, under `read_declarations`' result."""
-        builder = Builder(columns, keep)
+        builder = Builder(columns, keep, extras)
         terms, relations = builder.lexicons()
         return cls((_layer(builder, terms, relations, declarations),), np.zeros(0, bool))
 
     def patched(self, added: pl.DataFrame, touched: pl.Series, declarations: pl.DataFrame) -> Self:
         """This base with `added` assertions, resolving only them and the `touched` base rows."""
-        rows = pl.concat([self.assertions(touched), added])
+        rows = pl.concat([self.assertions(touched), added], how="diagonal")
+        extras = [name for name in rows.columns if name not in ASSERTION]
         terms = self.terms.including(added["entity"], added["value"])
         relations = self.relations.including(added["relation"])
-        patch = _layer(Builder(rows.get_column), terms, relations, declarations)
+        patch = _layer(Builder(rows.get_column, extras=extras), terms, relations, declarations)
         stale = np.zeros(self.rows.height, bool)
         stale[touched.to_numpy()] = True
         return type(self)((self.layers[0], patch), stale)
@@ -103,13 +133,17 @@ class Index:
             found.append(between(layer.rectangles["row"], own, own + 1) + offset)
             offset, first_row = offset + layer.rectangles.height, first_row + layer.rows.height
         numbers = pl.concat(found)
-        known = self.rectangles[numbers].with_columns(number=numbers).filter(is_known(as_known))
+        known = (
+            self.rectangles[numbers]
+            .with_columns(number=numbers)
+            .filter(Window.ever(as_known).meets())
+        )
         return rows.to_frame("row").join(known, "row", maintain_order="left")["number"]
 
-    def _rows_between(self, starts: pl.Series, stops: pl.Series) -> pl.Series:
+    def _rows_between(self, firsts: pl.Series, stops: pl.Series) -> pl.Series:
         found, offset = [], 0
         for layer in self.layers:
-            found.append(between(layer["pairs"]["key"], starts, stops) + offset)
+            found.append(between(layer["pairs"]["key"], firsts, stops) + offset)
             offset += layer.rows.height
         rows = pl.concat(found).alias("row")
         return rows.filter(self.is_live(rows))
@@ -119,16 +153,49 @@ class Index:
         rows = self.rows.select(test).to_series().arg_true().alias("row")
         return rows.filter(self.is_live(rows))
 
-    def rectangles_where(self, test: pl.Expr) -> pl.Series:
+    def rectangles_where(self, test: pl.Expr, ordered: bool = True) -> pl.Series:
         """The rectangles that pass a test, by entity and relation, then in rank order."""
         found = self.rectangles.select(test).to_series().arg_true()
         if len(self.layers) == 1:
             return found
         found = found.filter(self.is_live(self.rectangles["row"][found]))
+        if not ordered:
+            return found
         ranks = self.terms.rank(pl.col("entity")), self.relations.rank(pl.col("relation"))
         in_key_order = pl.col("found").sort_by(ranks, maintain_order=True)
         pairs = self.rectangles.select(PAIR)[found]
         return pairs.with_columns(found=found).select(in_key_order).to_series()
+
+    def relation_codes(self, relations: str | Iterable[str]) -> list[int]:
+        """The codes of those of the named relations that are in use."""
+        codes = map(self.relations.code, fold_keys(relations, "relations"))
+        return [code for code in codes if code is not None]
+
+    def of_relations(self, relations: Relations) -> pl.Expr:
+        """Whether a coded row has one of the relations; None stands for all."""
+        if relations is None:
+            return pl.lit(True)
+        codes = self.relation_codes(relations)
+        return (
+            pl.col("relation") == codes[0] if len(codes) == 1 else pl.col("relation").is_in(codes)
+        )
+
+    def named(self, as_known: int) -> pl.Series:
+        """The codes of the entities that a knowable row names, in key order."""
+        first = pl.concat(layer["named"].select("entity", "knowable") for layer in self.layers)
+        known = first.filter(pl.col("knowable") <= as_known)
+        if len(self.layers) > 1:
+            known = known.unique("entity").sort(self.terms.rank(pl.col("entity")))
+        return known["entity"]
+
+    def first_named(self, codes: pl.Series) -> pl.Series:
+        """When a row that names each entity is first knowable; null if there is none."""
+        found = []
+        for named in (layer["named"] for layer in self.layers):
+            places = named["entity"].search_sorted(codes.fill_null(0))
+            near = named[places.set(places >= named.height, None)]
+            found.append(pl.when(near["entity"] == codes).then(near["knowable"]))
+        return pl.select(pl.min_horizontal(found)).to_series()
 
     def is_live(self, rows: pl.Series) -> pl.Series:
         """Whether each row is the graph's copy, and not one that the patch has taken over."""
@@ -155,34 +222,74 @@ class Index:
             column = column.zip_with(column < OPEN, _NO_INSTANT)
         return column.cast(INSTANT) if name in _CODED_INSTANTS else column
 
-    def assertions(self, rows: pl.Series) -> pl.DataFrame:
-        """Some rows as they were recorded; a null number gives a row of nulls."""
-        return self.decode(self._gathered(ASSERTION.names(), rows))
+    def gathered(self, names: Sequence[str], rows: pl.Series) -> dict[str, pl.Series]:
+        """Some coded columns of some rows; a null number gives a row of nulls."""
+        columns = [self._column(name) for name in names]
+        if len(self.layers) == 1 and columns:
+            return pl.DataFrame(columns)[rows].to_dict()
+        return {column.name: gathered(column, rows) for column in columns}
 
-    def timeline(self, rectangles: pl.Series, columns: tuple[str, ...] = TIMELINE) -> pl.DataFrame:
-        """Some rectangles with their rows."""
-        bounds = self.rectangles[["row", *(name for name in columns if name in BOUNDS)]][rectangles]
-        row, *sides = bounds.get_columns()
-        rows = self._gathered([name for name in columns if name not in BOUNDS], row)
-        return self.decode(rows.hstack(sides))
+    def _column(self, name: str) -> pl.Series:
+        if name == "hold" and self.holds:
+            return self._on_hold
+        return self._extras[name] if name in self._extras else self.rows[name]
+
+    def with_holds(self, holds: tuple[str, ...]) -> Self:
+        """The same index, in which the rows that name some entities are on hold too."""
+        index = copy(self)
+        index.holds = holds
+        vars(index).pop("_on_hold", None)
+        return index
+
+    @cached_property
+    def _on_hold(self) -> pl.Series:
+        held = self.terms.encode(pl.Series(self.holds)).implode()
+        names = pl.col("entity").is_in(held) | (pl.col("edge") & pl.col("value").is_in(held))
+        return self.rows.select(pl.col("hold") | names).to_series()
 
     def ids(self, rows: pl.Series) -> pl.Series:
         return gathered(self.rows["id"], rows)
 
-    def _gathered(self, names: list[str], rows: pl.Series) -> pl.DataFrame:
-        if len(self.layers) == 1:
-            return self.rows[names][rows]
-        return pl.DataFrame([gathered(self.rows[name], rows) for name in names])
-
-    def facts(self, rectangles: pl.Series) -> pl.DataFrame:
-        """Some rectangles as a read at a point shows them."""
-        return self.timeline(rectangles, FACT)
+    def assertions(self, rows: pl.Series) -> pl.DataFrame:
+        """Some rows as they were recorded."""
+        return self.decode(pl.DataFrame(self.gathered([*ASSERTION, *self.extras], rows)))
 
     def whole_timeline(self) -> pl.DataFrame:
-        return self.timeline(self.all_rectangles())
+        """Of an index that has no patch."""
+        bounds = self.decode(self.rectangles.select(BOUNDS))
+        return (
+            self.assertions(self.rectangles["row"]).hstack(bounds).select(*TIMELINE, *self.extras)
+        )
 
-    def all_rectangles(self) -> pl.Series:
-        return self.rectangles_where(pl.col("row").is_not_null())
+    def extras_known(self, as_known: int) -> list[str]:
+        """The extra columns that a row knowable by then has used, so that no later one shows."""
+        if as_known == OPEN or not self.extras:
+            return self.extras
+        return [name for name, since in self._extras_since.items() if since <= as_known]
+
+    @cached_property
+    def _extras_since(self) -> dict[str, int]:
+        used = {name: one.is_not_null() for name, one in self._extras.items()}
+        since = {name: self.rows["knowable"].filter(mask).min() for name, mask in used.items()}
+        return {name: first for name, first in since.items() if isinstance(first, int)}
+
+    @cached_property
+    def has_timeless_rows(self) -> bool:
+        return self.rows["at"].min() == ALWAYS
+
+    @cached_property
+    def repeated(self) -> pl.Series:
+        """By rectangle: whether another row states the same fact. Events repeat nothing."""
+        flags = []
+        for layer in self.layers:
+            order = layer["by_value"]["entry"]
+            listed = layer.rectangles.select("row", *PAIR, "value")[order]
+            leads = listed.select(starts(*PAIR, "value")).to_series()
+            crowded = ~leads | ~leads.shift(-1, fill_value=True)
+            repeated = np.zeros(len(order), bool)
+            repeated[order.filter(crowded & ~layer.rows["event"][listed["row"]]).to_numpy()] = True
+            flags.append(pl.Series("repeated", repeated))
+        return pl.concat(flags, rechunk=True)
 
     @cached_property
     def cardinalities(self) -> pl.DataFrame:
@@ -200,6 +307,10 @@ class Index:
 _CODED_INSTANTS = ("at", "until", "knowable", *BOUNDS)
 _ENDS = ("until", "valid_to", "known_to")
 _NO_INSTANT = pl.Series([None], dtype=pl.Int64)
+
+
+def _extra(layer: Layer, name: str, like: pl.Series) -> pl.Series:
+    return layer.extras[name] if name in layer.extras else like.clear(layer.rows.height)
 
 
 def _key_ranges(nodes: pl.Series) -> tuple[pl.Series, pl.Series]:

@@ -1,69 +1,97 @@
-"""How tagkit's kernels are compiled: once per install, and without the interpreter's lock."""
+"""Kernels are plain Python that Numba compiles once it is worth the wait."""
 
+import tempfile
+import threading
 from collections.abc import Callable
-from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from time import perf_counter
+from typing import Any, Generic, ParamSpec, TypeVar, cast
 
-import numba
-from llvmlite import ir
-from numba.extending import intrinsic
-from xxhash import xxh32_hexdigest
+from xxhash import xxh64_hexdigest
 
+from tagkit._progress import stage
+
+P = ParamSpec("P")
+R = TypeVar("R")
 F = TypeVar("F", bound=Callable[..., Any])
 
+# Compiling takes seconds, and loading compiled code most of one. So a kernel is interpreted on
+# jobs up to this size, until that has taken so long in all.
+INTERPRETED_SIZE, INTERPRETED_SECONDS = 20_000, 0.2
 
-def kernel(function: F) -> F:
-    """Compile a function that allocates nothing.
+_unregistered_steps: list[Callable[..., Any]] = []
+_compiling = threading.RLock()
 
-    Its caller owns every array, so Numba's reference counting is left out. That would cost two
-    atomic operations for each array at each step, several times the work itself.
+
+def step(function: F) -> F:
+    """Mark a function that kernels call. It may not make arrays."""
+    _unregistered_steps.append(function)
+    return function
+
+
+class Kernel(Generic[P, R]):
+    """A function over arrays that runs without the interpreter's lock once it is compiled."""
+
+    def __init__(self, function: Callable[P, R]) -> None:
+        self._function, self._seconds = function, 0.0
+        self._compiled: Callable[P, R] | None = None
+
+    def interprets(self, size: int) -> bool:
+        """Whether a job of about so many rows is better run uncompiled."""
+        unworn = self._compiled is None and self._seconds < INTERPRETED_SECONDS
+        return unworn and size <= INTERPRETED_SIZE
+
+    def sized(self, size: int) -> Callable[P, R]:
+        """The form to call for a job of about so many rows."""
+        return self.interpreted if self.interprets(size) else self.compiled
+
+    def interpreted(self, *arguments: P.args, **named: P.kwargs) -> R:
+        began = perf_counter()
+        try:
+            return self._function(*arguments, **named)
+        finally:
+            self._seconds += perf_counter() - began
+
+    @property
+    def compiled(self) -> Callable[P, R]:
+        return self._compiled or self._first_call
+
+    def _first_call(self, *arguments: P.args, **named: P.kwargs) -> R:
+        with _compiling, stage("compiling, once for each install"):
+            function = self._compiled or _compile(self._function)
+            result = function(*arguments, **named)
+            self._compiled = function
+        return result
+
+
+def _compile(function: F) -> F:
+    import numba
+    from numba.extending import register_jitable
+
+    while _unregistered_steps:
+        # Without reference counts, which cost a step several times its own work.
+        register_jitable(_nrt=False, forceinline=True)(_unregistered_steps.pop())
+    settings: Any = numba.config
+    users_folder = settings.CACHE_DIR
+    settings.CACHE_DIR = _cache_folder(users_folder)
+    try:
+        return cast(F, numba.njit(nogil=True, cache=bool(settings.CACHE_DIR))(function))
+    finally:
+        settings.CACHE_DIR = users_folder
+
+
+def _cache_folder(root: str) -> str:
+    """A writable folder for this very source's compiled code, or "" if there is none.
+
+    Numba watches only a kernel's own file, and would miss a change to a step in another.
     """
-    return _cached(function, _nrt=False)
+    from platformdirs import user_cache_dir
 
-
-def allocating(function: F) -> F:
-    """Compile a function that makes arrays of its own."""
-    return _cached(function, _nrt=True)
-
-
-def inlined(function: F) -> F:
-    """Compile a step of a kernel into each kernel that calls it."""
-    # It gets no entry from Python, whose unpacking of arrays is most of the time spent compiling.
-    return _compiled(function, forceinline=True, _nrt=False, no_cpython_wrapper=True)
-
-
-@intrinsic
-def _prefetch(_: Any, array: Any, place: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        data = context.make_array(array)(context, builder, arguments[0]).data
-        offset = context.cast(builder, arguments[1], place, numba.intp)
-        address = builder.bitcast(builder.gep(data, [offset]), ir.IntType(8).as_pointer())
-        # The hint is for reading, into every level of the cache, of data and not of code.
-        hint = [address, *(ir.IntType(32)(flag) for flag in (0, 3, 1))]
-        kind = ir.FunctionType(ir.VoidType(), [part.type for part in hint])
-        builder.call(builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind), hint)
-
-    return numba.void(array, place), emit
-
-
-# Starts to load `array[place]` without waiting for it. A place out of bounds does no harm.
-prefetch = cast(Callable[[Any, Any], None], _prefetch)
-
-
-def _cached(function: F, **options: Any) -> F:
-    # Numba watches only a kernel's own file. It would run stale code after an upgrade that
-    # changed a step or a constant in another, so those files go into the cached code's name.
-    folders = Path(__file__).parent, Path(function.__code__.co_filename).parent
-    function.__qualname__ += "".join(map(_stamp, folders))
-    return _compiled(function, cache=True, **options)
-
-
-@cache
-def _stamp(folder: Path) -> str:
-    return "_" + xxh32_hexdigest(b"".join(map(Path.read_bytes, sorted(folder.glob("*.py")))))
-
-
-def _compiled(function: F, **options: Any) -> F:
-    options |= {"nogil": True, "no_cfunc_wrapper": True}
-    return cast(F, numba.njit(**options)(function))
+    source = b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py"))))
+    folder = Path(root or user_cache_dir("tagkit", False)) / f"kernels-{xxh64_hexdigest(source)}"
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError:
+        return ""
+    return str(folder)

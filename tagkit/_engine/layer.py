@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar, cast
 
+import numpy as np
 import polars as pl
 
 from tagkit._engine import orders
@@ -13,9 +14,10 @@ from tagkit._engine.lexicon import Lexicon
 from tagkit._model.columns import BOUNDS
 
 Parts = dict[str, pl.DataFrame]
+Record = TypeVar("Record", bound=tuple[Any, ...])
 
 
-class Rectangles(NamedTuple):
+class Bounds(NamedTuple):
     valid_from: Array
     valid_to: Array
     known_from: Array
@@ -29,7 +31,7 @@ class Order(NamedTuple):
     entries: Array  # the rectangle of each entry
     boxes: Array
     levels: Array
-    bounds: Rectangles
+    bounds: Bounds
     rows: Array  # by rectangle: its row in this layer
     far: Array  # by rectangle: the code at its other end
 
@@ -41,6 +43,8 @@ class Layer:
         self._parts, self.terms, self.relations = parts, terms, relations
         columns = [part for name, part in parts.items() if name.startswith("rows.")]
         self.rows = pl.DataFrame([column for part in columns for column in part])
+        extras = [parts[name].to_series() for name in sorted(parts) if name.startswith("extras.")]
+        self.extras = {column.name: column for column in extras}
         self.rectangles = parts["rectangles"]
         self._orders: dict[str, Order] = {}
 
@@ -56,7 +60,7 @@ class Layer:
         return Directory.of(self[name]["key"], self[f"{name}.starts"])
 
     def order(self, name: str) -> Order:
-        """One of `out`, `in`, `walk_out` and `walk_in`."""
+        """One of `out`, `in`, `by_value`, `walk_out` and `walk_in`."""
         if name not in self._orders:
             entries = self[name]["entry"]
             self._orders[name] = Order(
@@ -71,9 +75,18 @@ class Layer:
         return self._orders[name]
 
     @cached_property
-    def bounds(self) -> Rectangles:
+    def bounds(self) -> Bounds:
         return bounds_of(self.rectangles)
 
 
-def bounds_of(rectangles: pl.DataFrame) -> Rectangles:
-    return Rectangles(*(frozen(rectangles[name]) for name in BOUNDS))
+def bounds_of(rectangles: pl.DataFrame) -> Bounds:
+    return Bounds(*(frozen(rectangles[name]) for name in BOUNDS))
+
+
+def viewed(record: Record) -> Record:
+    """A record of arrays with memory views in their place, which the interpreter reads fastest."""
+    fields = (
+        viewed(one) if isinstance(one, tuple) else one.data if isinstance(one, np.ndarray) else one
+        for one in record
+    )
+    return cast(Record, cast(Any, record)._make(fields))

@@ -1,5 +1,6 @@
 """Integer codes for text."""
 
+from collections.abc import Collection
 from typing import Self
 
 import numpy as np
@@ -12,7 +13,7 @@ from tagkit._model.frames import collected, gathered
 from tagkit._model.sorting import sort_order
 
 RANK_STRIDE = 2**32
-_FEW_TEXTS = 200
+_FEW_TEXTS, _FEW_CODES = 200, 24
 
 
 def distinct(*columns: pl.Series) -> pl.Series:
@@ -114,6 +115,12 @@ class Lexicon:
     def decode(self, codes: pl.Series) -> pl.Series:
         """The text of each code."""
         return gathered(self.texts, codes).alias(codes.name)
+
+    def some(self, codes: Collection[int]) -> list[str]:
+        """The same for codes in Python, of which there are usually very few."""
+        if len(codes) > _FEW_CODES:
+            return self.texts[pl.Series(list(codes), dtype=pl.UInt32)].to_list()
+        return list(map(self.texts.item, codes))
 
     def rank(self, codes: pl.Expr) -> pl.Expr:
         """Integers that sort as the codes' texts do."""

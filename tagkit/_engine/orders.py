@@ -23,8 +23,9 @@ def tables(
 ) -> Iterator[tuple[str, pl.DataFrame]]:
     """The table of one of `NAMES`, which is sorted by `key`, then those that go with it.
 
-    `out` and `in` list a pair's rectangles by rank, and the walks' orders list a node's edges by
-    key. `named` says when each entity is first named, and `presence` where `exists` lets it show.
+    `out` and `in` list a pair's rectangles by rank, `by_value` by their value's code, and the
+    walks' orders list a node's edges by key. `named` says when each entity is first named, and
+    `presence` where `exists` lets it show.
     """
     if name == "fingerprints":
         yield name, pl.DataFrame({"key": np.sort(rows["fingerprint"].to_numpy())})
@@ -32,7 +33,7 @@ def tables(
     if name == "named":
         table = _first_named(rows, len(terms.texts))
     elif name == "presence":
-        table = _presence(rows, rectangles, terms, relations)
+        table = _presence(rows, rectangles, relations)
     else:
         listed = _listed(name, rows, rectangles, terms, relations)
         table = listed.select(pair_key(entity, relation), "entry")
@@ -48,20 +49,23 @@ def _listed(
     numbered = rectangles.select("row", *PAIR, "value").with_row_index("entry")
     if name == "out":
         return numbered
+    if name == "by_value":
+        return numbered[sort_order(numbered.select(*PAIR, "value"))]
+    if name == "in":
+        ranks = rows.select(list(resolution.RANKED_BY))[numbered["row"]].hstack(numbered)
+        order = resolution.rank_order(ranks, "value", "relation")
+        return numbered.select("entry", "relation", entity=value)[order]
     edges = numbered.filter(rectangles["edge"])
     near, far = (entity, value) if name == "walk_out" else (value, entity)
-    if name == "in":
-        ranks = rows.select(list(resolution.RANKED_BY))[edges["row"]].hstack(edges)
-        order = resolution.rank_order(ranks, "value", "relation")
-    else:
-        by_id = rows["fingerprint"][edges["row"]]
-        keys = edges.select(near, by=relations.rank(relation), to=terms.rank(far), id=by_id)
-        order = sort_order(keys)
-    return edges.select("entry", "relation", entity=near)[order]
+    by_id = rows["fingerprint"][edges["row"]]
+    keys = edges.select(near, by=relations.rank(relation), to=terms.rank(far), id=by_id)
+    return edges.select("entry", "relation", entity=near)[sort_order(keys)]
 
 
 def _first_named(rows: pl.DataFrame, term_count: int) -> pl.DataFrame:
-    edges = rows.select("knowable", "edge", entity=value).filter("edge")
+    edges = rows.select("knowable", "edge", "erased", entity=value).filter(
+        "edge", ~resolution.is_erased
+    )
     mentions = [part.select("entity", "knowable") for part in (rows, edges)]
     if term_count > 2 * rows.height:
         first = pl.concat(mentions).group_by("entity").min().sort("entity")
@@ -74,14 +78,11 @@ def _first_named(rows: pl.DataFrame, term_count: int) -> pl.DataFrame:
     return first.filter(pl.col("knowable") < OPEN).select(pair_key(entity), "entity", "knowable")
 
 
-def _presence(
-    rows: pl.DataFrame, rectangles: pl.DataFrame, terms: Lexicon, relations: Lexicon
-) -> pl.DataFrame:
+def _presence(rows: pl.DataFrame, rectangles: pl.DataFrame, relations: Lexicon) -> pl.DataFrame:
     about_existence = relation.eq_missing(relations.code(EXISTS))
     shown = (
         rectangles.select("relation", "entity", *BOUNDS).filter(about_existence).drop("relation")
     )
     if (statements := rows.filter(about_existence)).height:
-        statements = statements.with_columns(retraction=value.eq_missing(terms.code("")))
-        shown = pl.concat([shown, resolution.preludes(statements)]).sort("entity")
+        shown = pl.concat([shown, resolution.shown_by_default(statements)]).sort("entity")
     return shown.with_columns(pair_key(entity))

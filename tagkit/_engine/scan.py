@@ -1,13 +1,11 @@
-"""Compiled searches of one order for the rectangles that meet a window. Import this lazily."""
+"""Searches of one order for the rectangles that meet a window."""
 
 from typing import NamedTuple
 
-import numpy as np
-
 from tagkit._engine import boxes
-from tagkit._engine.directory import Array, Directory
-from tagkit._engine.jit import inlined, kernel, prefetch
-from tagkit._engine.layer import Order, Rectangles
+from tagkit._engine.directory import NODE_BITS, Array, Directory
+from tagkit._engine.jit import Kernel, step
+from tagkit._engine.layer import Bounds, Order
 
 
 class Windows(NamedTuple):
@@ -21,32 +19,47 @@ class Windows(NamedTuple):
     exclude: Array  # a code to pass over, or -1
 
 
-@inlined
+@step
+def signed(number: int) -> int:
+    """An unsigned 32-bit cell as a plain integer: Numba makes floats of mixed signs."""
+    return int(number) + 0
+
+
+@step
 def lower_bound(directory: Directory, key: int) -> int:
     """The first position whose key is not below `key`."""
     bucket = key >> directory.shift
     if bucket >= len(directory.starts) - 1:
         return len(directory.keys)
-    low, high = np.int64(directory.starts[bucket]), np.int64(directory.starts[bucket + 1])
+    low, high = signed(directory.starts[bucket]), signed(directory.starts[bucket + 1])
     while low < high:
         middle = (low + high) >> 1
         if directory.keys[middle] < key:
             low = middle + 1
         else:
             high = middle
-    return int(low)
+    return low
 
 
-@inlined
+@step
+def span_of(directory: Directory, node: int) -> tuple[int, int]:
+    """The first place of a node's keys, and the place after its last."""
+    if directory.shift == NODE_BITS and node + 1 < len(directory.starts):
+        return signed(directory.starts[node]), signed(directory.starts[node + 1])
+    first = lower_bound(directory, node << NODE_BITS)
+    return first, lower_bound(directory, (node + 1) << NODE_BITS)
+
+
+@step
 def box_at(order: Order, level: int, place: int) -> int:
     """Where the numbers of the box around `place` start; level 0 boxes hold 16 entries."""
     return int(order.levels[level] + (place >> (boxes.FAN_BITS * (level + 1)))) * boxes.WIDTH
 
 
-@inlined
-def _skippable(order: Order, place: int, step: int, start: int, stop: int, known: int) -> int:
+@step
+def _skippable(order: Order, place: int, way: int, start: int, stop: int, known: int) -> int:
     """How many entries from `place` on lie in a box that misses the window."""
-    edge, skipped, size = place + (step < 0), 0, boxes.FAN
+    edge, skipped, size = place + (way < 0), 0, boxes.FAN
     for level in range(len(order.levels) - 1):
         if edge & (size - 1):
             break
@@ -60,14 +73,14 @@ def _skippable(order: Order, place: int, step: int, start: int, stop: int, known
     return skipped
 
 
-@inlined
-def meets(bounds: Rectangles, entry: int, start: int, stop: int, known: int) -> bool:
+@step
+def meets(bounds: Bounds, entry: int, start: int, stop: int, known: int) -> bool:
     """Whether a rectangle, as known then, overlaps a half-open span of valid time."""
     valid = bounds.valid_from[entry] < stop and bounds.valid_to[entry] > start
     return bool(valid and bounds.known_from[entry] <= known < bounds.known_to[entry])
 
 
-@inlined
+@step
 def _accepts(order: Order, stale: Array, entry: int, only: int, exclude: int) -> bool:
     if only >= 0 or exclude >= 0:
         far = order.far[entry]
@@ -76,33 +89,40 @@ def _accepts(order: Order, stale: Array, entry: int, only: int, exclude: int) ->
     return len(stale) == 0 or not stale[order.rows[entry]]
 
 
-@inlined
-def fetch_rectangle(order: Order, place: int) -> None:
-    """Start to load the rectangle at a place of an order."""
-    entry = order.entries[place]
-    prefetch(order.far, entry)
-    for bound in order.bounds:
-        prefetch(bound, entry)
+@step
+def _candidates(order: Order, windows: Windows, probe: int, by_value: bool) -> tuple[int, int]:
+    """The places of a probe's pair; in an order `by_value`, just those of its one value."""
+    key, only = windows.key[probe], windows.only[probe]
+    if key < 0:
+        return 0, 0
+    first, after = lower_bound(order.directory, key), lower_bound(order.directory, key + 1)
+    if by_value:
+        return _first_of_value(order, first, after, only), _first_of_value(
+            order, first, after, only + 1
+        )
+    return first, after
 
 
-@inlined
-def _fetch_ahead(order: Order, keys: Array, probe: int) -> None:
-    """Load what the next probes will read, each link of it a few probes sooner."""
-    if probe + 12 >= len(keys):
-        return
-    directory = order.directory
-    prefetch(directory.starts, keys[probe + 12] >> directory.shift)
-    bucket = min(max(keys[probe + 8], 0) >> directory.shift, len(directory.starts) - 1)
-    prefetch(directory.keys, directory.starts[bucket])
-    prefetch(order.entries, directory.starts[bucket])
-    place = lower_bound(directory, max(keys[probe + 4], 0))
-    if place < len(order.entries):
-        fetch_rectangle(order, place)
+@step
+def _first_of_value(order: Order, low: int, high: int, value: int) -> int:
+    while low < high:
+        middle = (low + high) >> 1
+        if order.far[order.entries[middle]] < value:
+            low = middle + 1
+        else:
+            high = middle
+    return low
 
 
-@kernel
+@Kernel
 def overlapping(
-    order: Order, stale: Array, windows: Windows, probe: int, probes: Array, found: Array
+    order: Order,
+    stale: Array,
+    windows: Windows,
+    by_value: bool,
+    probe: int,
+    probes: Array,
+    found: Array,
 ) -> tuple[int, int]:
     """List each window's rectangles from `probe` on, while the two outputs have room.
 
@@ -110,11 +130,10 @@ def overlapping(
     """
     count = 0
     while probe < len(windows.key):
-        _fetch_ahead(order, windows.key, probe)
-        key, before = windows.key[probe], count
+        before = count
         start, stop, known = windows.start[probe], windows.stop[probe], windows.known[probe]
-        place = lower_bound(order.directory, key) if key >= 0 else len(order.entries)
-        while place < len(order.entries) and order.directory.keys[place] == key:
+        place, after = _candidates(order, windows, probe, by_value)
+        while place < after:
             skipped = _skippable(order, place, 1, start, stop, known)
             entry = order.entries[place]
             if (
@@ -131,24 +150,23 @@ def overlapping(
     return probe, count
 
 
-@kernel
-def extremes(order: Order, stale: Array, windows: Windows, latest: bool, best: Array) -> None:
+@Kernel
+def extremes(
+    order: Order, stale: Array, windows: Windows, by_value: bool, latest: bool, best: Array
+) -> None:
     """Improve `best`: each window's earliest, or latest, instant at which anything holds.
 
     Each hit narrows the window, and entries are met best first, so boxes rule out the rest.
     """
-    step = 1 if latest else -1
+    way = 1 if latest else -1
     for probe in range(len(windows.key)):
-        _fetch_ahead(order, windows.key, probe)
-        key, known = windows.key[probe], windows.known[probe]
-        if key < 0:
-            continue
+        known = windows.known[probe]
         start = max(windows.start[probe], best[probe] + 1) if latest else windows.start[probe]
         stop = windows.stop[probe] if latest else min(windows.stop[probe], best[probe])
-        first, after = lower_bound(order.directory, key), lower_bound(order.directory, key + 1)
+        first, after = _candidates(order, windows, probe, by_value)
         place = first if latest else after - 1
         while first <= place < after and start < stop:
-            skipped = _skippable(order, place, step, start, stop, known)
+            skipped = _skippable(order, place, way, start, stop, known)
             entry = order.entries[place]
             if (
                 not skipped
@@ -160,4 +178,4 @@ def extremes(order: Order, stale: Array, windows: Windows, latest: bool, best: A
                     best[probe] = start - 1
                 else:
                     stop = best[probe] = max(order.bounds.valid_from[entry], start)
-            place += step * max(skipped, 1)
+            place += way * max(skipped, 1)

@@ -2,10 +2,14 @@
 
 import getpass
 
+import polars as pl
+
+from tagkit._engine import Relations, Window
 from tagkit._model.instants import Instant, micros
 from tagkit._model.keys import fold_key
 from tagkit._network.snapshot import Snapshot
-from tagkit._query.point import Point, known_instant
+from tagkit._query.clocks import known_instant
+from tagkit._query.names import known_relations, with_labels
 from tagkit._storage.indexer import Indexer
 from tagkit._storage.store import Store
 from tagkit._writing.writer import Writer
@@ -19,27 +23,37 @@ class GraphBase:
         self._store, self._indexer = store, Indexer(store)
         self._writer = Writer(self._indexer, identity)
 
-    def _window_at(self, as_of: Instant | None, as_known: Instant | None) -> Point:
+    def _window_at(self, as_of: Instant | None, as_known: Instant | None) -> Window:
         known = known_instant(self._store, as_known)
         if as_of is None or (type(as_of) is str and as_of == "now"):
-            return Point(known if as_known is None else self._store.now(), known)
-        return Point(micros(as_of, "as_of"), known)
+            start = known if as_known is None else self._store.now()
+        else:
+            start = micros(as_of, "as_of")
+        return Window(start, start + 1, known)
+
+    def _labelled(self, frame: pl.DataFrame, as_known: int, *columns: str) -> pl.DataFrame:
+        """A read across time with each key's latest label, as known then."""
+        return with_labels(self._indexer.engine(), Window.ever(as_known), frame, *columns)
 
 
 class ViewBase:
     """An index and where on the two clocks it is read."""
 
-    _network: Snapshot | None = None
+    _network: tuple[object, Snapshot] | None = None
 
-    def __init__(self, indexer: Indexer, point: Point) -> None:
-        self._indexer, self._point = indexer, point
+    def __init__(self, indexer: Indexer, window: Window) -> None:
+        self._indexer, self._window = indexer, window
 
-    def _snapshot(self) -> Snapshot:
-        """The network at this point, built once for each state of the graph."""
-        index = self._indexer.engine().index
-        if self._network is None or self._network.index is not index:
-            self._network = Snapshot(index, self._point)
-        return self._network
+    def _snapshot(self, relations: Relations = None, weight: str | None = None) -> Snapshot:
+        """The window's network, kept until the graph changes or another one is asked for."""
+        engine = self._indexer.engine()
+        wanted = known_relations(engine, relations)
+        if self._network is None or self._network[0] != (engine, wanted, weight):
+            self._network = (engine, wanted, weight), Snapshot(engine, self._window, wanted, weight)
+        return self._network[1]
+
+    def _labelled(self, frame: pl.DataFrame, *columns: str) -> pl.DataFrame:
+        return with_labels(self._indexer.engine(), self._window, frame, *columns)
 
 
 def identity_of(given: str | None) -> str:

@@ -3,7 +3,6 @@
 import polars as pl
 
 from tagkit._fronts.base import ViewBase
-from tagkit._query.point import made
 from tagkit._query.search import Searcher
 
 
@@ -23,4 +22,4 @@ class ViewSearch(ViewBase):
         >>> staff.at(2022).search("Ann's ACME").select("entity", "value", "holds").row(0)
         ('ann', 'acme', False)
         """
-        return made(self._indexer, Searcher).search(self._point, text, limit)
+        return self._indexer.engine().cached(Searcher).search(self._window, text, limit)

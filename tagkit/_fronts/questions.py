@@ -6,8 +6,8 @@ from tagkit import _readers as readers
 from tagkit._fronts.base import GraphBase
 from tagkit._model.instants import Instant
 from tagkit._query import ask
+from tagkit._query.clocks import known_instant, settle_all
 from tagkit._query.periods import Granularity
-from tagkit._query.point import known_instant, settle_all
 
 
 class Questions(GraphBase):
@@ -39,4 +39,4 @@ class Questions(GraphBase):
         parsed = ask.parse(readers.as_frame(questions), known_instant(self._store, as_known))
         if as_known is None or parsed["known"].n_unique() > 1:
             settle_all(self._store, parsed["known"])
-        return ask.ask(self._indexer.engine().index, parsed, granularity)
+        return ask.ask(self._indexer.engine(), parsed, granularity)

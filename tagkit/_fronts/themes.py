@@ -13,7 +13,7 @@ from tagkit._narrate.answer import Answer, answer
 from tagkit._narrate.models import ModelLike
 from tagkit._narrate.reading import Allowance
 from tagkit._narrate.themes import Themes
-from tagkit._query.point import known_instant
+from tagkit._query.clocks import known_instant
 from tagkit.errors import InputError
 
 

@@ -22,8 +22,8 @@ class Trust(GraphBase):
             reason: Why. The audit trail keeps it, so it may not contain the key.
 
         >>> receipt = staff.erase("ann", reason="request 17")
-        >>> len(receipt.ids), staff.verify(receipt), staff.assertions("ann").height
-        (2, True, 0)
+        >>> len(receipt.ids), staff.verify(receipt), staff.assertions().height
+        (2, True, 3)
         """
         return erasure.erase(self._writer, fold_key(entity), reason)
 

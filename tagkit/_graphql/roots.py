@@ -7,9 +7,9 @@ import polars as pl
 
 from tagkit._model.instants import Instant
 from tagkit._model.keys import fold_key
+from tagkit._model.limits import Budget, Decay
 from tagkit._network.expand import Expansion
-from tagkit._network.limits import Budget, Decay
-from tagkit._query.point import NOW
+from tagkit._query.clocks import NOW
 from tagkit._query.resolve import Resolution
 from tagkit._query.vocabulary import Vocabulary
 from tagkit.view import View

@@ -1,12 +1,13 @@
 """The resolution rules, which turn rows into rectangles of the (valid, known) plane.
 
 Everything here reads coded rows: `entity`, `relation` and `value` are integers, instants are
-microseconds with `OPEN` for no end, and the rows stand in `rank_order`.
+microseconds with `OPEN` for no end, `retraction`, `erased` and `event` are flags, and
+ the rows stand in `rank_order`.
 """
 
 import polars as pl
 
-from tagkit._model.columns import BOUNDS, DAWN, OPEN, PAIR
+from tagkit._model.columns import BOUNDS, DAWN, OCCURRENCE, OPEN, PAIR
 from tagkit._model.skyline import nearest_enders
 from tagkit._model.sorting import sort_order
 
@@ -17,24 +18,15 @@ known_from, known_to = pl.col("known_from"), pl.col("known_to")
 RANKED_BY = {"at": True, "knowable": True, "millionths": True, "fingerprint": False}
 
 is_withdrawal = until == at
-is_retraction = pl.col("retraction")
+is_retraction, is_event = pl.col("retraction"), pl.col("event")
+# What an erasure leaves of an edge: it is resolved as the edge was, but never holds.
+is_erased = pl.col("erased")
 
 
 def rank_order(rows: pl.DataFrame, *groups: str) -> pl.Series:
     """The permutation that lists each group's rows by latest `at`, then strongest first."""
     keys = rows.select(*groups, *RANKED_BY)
     return sort_order(keys, [*(False for _ in groups), *RANKED_BY.values()])
-
-
-def contains(as_of: int, as_known: int) -> pl.Expr:
-    """Whether a rectangle contains a point: the one test of what holds."""
-    valid = (pl.col("valid_from") <= as_of) & (pl.col("valid_to") > as_of)
-    return valid & is_known(as_known)
-
-
-def is_known(as_known: int) -> pl.Expr:
-    """Whether a rectangle is part of the account as known at an instant."""
-    return (known_from <= as_known) & (known_to > as_known)
 
 
 def is_current(as_known: int) -> pl.Expr:
@@ -46,7 +38,7 @@ def with_holds_one(rows: pl.DataFrame, cardinalities: pl.DataFrame, as_known: in
     """Add `holds_one` to the rows of whole pairs: whether each one's pair holds one value."""
     declared = cardinalities.filter(pl.col("one_from") <= as_known, pl.col("one_to") > as_known)
     return (
-        rows.with_columns(_first_edge(*PAIR))
+        rows.with_columns(_first_edge(*PAIR, events="event" in rows))
         .join(declared.select("relation", "one"), "relation", "left", maintain_order="left")
         .with_columns(holds_one=_one_valued_until() > as_known)
     )
@@ -54,12 +46,13 @@ def with_holds_one(rows: pl.DataFrame, cardinalities: pl.DataFrame, as_known: in
 
 def replaced(rows: pl.DataFrame) -> pl.Series:
     """When a later version of each row's statement becomes knowable."""
-    statement = ("moment", "value", "edge")
+    versioned = ("value", "edge", *([OCCURRENCE] if OCCURRENCE in rows else []))
+    statement = ("moment", *versioned)
     next_version = (
         pl.when(starts(*statement)).then(OPEN).when(starts("knowable")).then(knowable.shift())
     )
     versions = (
-        rows.select("value", "edge", "knowable", moment=_first_row_of(*PAIR, "at"))
+        rows.select(*versioned, "knowable", moment=_first_row_of(*PAIR, "at"))
         .with_row_index("row")
         .filter(_has_company("moment"))
         .sort(*statement, "row")
@@ -81,47 +74,55 @@ def rectangles(rows: pl.DataFrame, cardinalities: pl.DataFrame) -> pl.DataFrame:
     has_properties = rows.select((~pl.col("edge") & ~is_retraction).any()).item()
     first_edge = _first_edge("pair") if has_properties else knowable.alias("first_edge")
     lives = _lives(rows.with_columns(pair=_first_row_of(*PAIR)).with_columns(first_edge))
-    enders = _enders(lives.filter(pl.col("pair") == pl.col("pair").shift(-1)), cardinalities)
-    pieces = nearest_enders(lives.filter(~is_retraction), enders)
-    pieces = pieces[sort_order(pieces.select("row", "known_from"))]
-    spans = pieces.select(
+    may_end = lives.filter(pl.col("pair") == pl.col("pair").shift(-1), ~is_event)
+    enders = _enders(may_end, cardinalities)
+    spans = _ended(rows, lives.filter(~is_retraction & ~is_erased & ~is_event), enders)
+    if rows["event"].any():
+        retractions = enders.filter(rows["retraction"][enders["row"]])
+        spans = pl.concat([spans, _ended(rows, lives.filter(is_event), retractions)])
+    spans = spans[sort_order(spans.select("row", "known_from"))]
+    # An ender with the row's own `at` is a stronger one, and leaves it no time to hold.
+    return joined(spans.filter(pl.col("valid_to") > pl.col("valid_from")))
+
+
+def _ended(rows: pl.DataFrame, lives: pl.DataFrame, enders: pl.DataFrame) -> pl.DataFrame:
+    """Cut the lives of some rows into pieces that each end at `until` or at the nearest ender."""
+    pieces = nearest_enders(lives, enders)
+    return pieces.select(
         "row",
         valid_from=rows["at"][pieces["row"]],
         valid_to=pl.min_horizontal(rows["until"][pieces["row"]], enders["at"][pieces["ender"]]),
         known_from=known_from,
         known_to=known_to,
     )
-    # An ender with the row's own `at` is a stronger one, and leaves it no time to hold.
-    return _joined(spans.filter(pl.col("valid_to") > pl.col("valid_from")))
 
 
-def preludes(rows: pl.DataFrame) -> pl.DataFrame:
+def shown_by_default(rows: pl.DataFrame) -> pl.DataFrame:
     """Where entities are visible although their `exists` pair holds nothing.
 
     That is everywhere while the pair has no statement, and before its earliest statement if
     that is a retraction. `rows` are the `exists` pairs; out come `entity` and the four bounds.
     """
-    # An observer at the dawn of time looks up the line. The strongest of a tie must be nearest.
+    # The earliest statement changes along known time just as a row's nearest ender does. So each
+    # entity gets a marker behind all its statements, listed with the earliest and strongest last.
     line = (
         _lives(rows)
         .sort("entity", "at", "row", descending=[False, True, True])
         .with_columns(pair=_first_row_of("entity"), row=pl.int_range(pl.len(), dtype=pl.UInt32))
     )
     entities = rows["entity"].unique().sort()
-    observers = pl.select(
+    markers = pl.select(
         pair=line["entity"].search_sorted(entities, "left"),
         row=line["entity"].search_sorted(entities, "right"),
         entity=entities,
     ).with_columns(until=OPEN, known_from=DAWN, known_to=OPEN)
-    # Observers are numbered apart from the line, since two may stand at one place in it.
+    # Each marker gets a number of its own, between its entity's rows and the next entity's.
     spaced = line.with_columns(pl.col("row", "pair") + entities.search_sorted(line["entity"]))
-    observers = observers.with_columns(
-        pl.col("row", "pair") + pl.int_range(pl.len(), dtype=pl.UInt32)
-    )
-    pieces = nearest_enders(observers, spaced)
+    markers = markers.with_columns(pl.col("row", "pair") + pl.int_range(pl.len(), dtype=pl.UInt32))
+    pieces = nearest_enders(markers, spaced)
     earliest = line[pieces["ender"]]
     return pieces.select(
-        entity=entities[observers["row"].search_sorted(pieces["row"])],
+        entity=entities[markers["row"].search_sorted(pieces["row"])],
         valid_from=pl.repeat(DAWN, pl.len()),
         valid_to=earliest["at"].fill_null(OPEN),
         known_from=known_from,
@@ -148,9 +149,10 @@ def _lives(rows: pl.DataFrame) -> pl.DataFrame:
     return numbered.filter(~is_withdrawal)
 
 
-def _first_edge(*pair: str) -> pl.Expr:
-    """When the first edge row of each row's pair becomes knowable."""
-    return pl.when("edge").then(knowable).otherwise(OPEN).min().over(*pair).alias("first_edge")
+def _first_edge(*pair: str, events: bool = True) -> pl.Expr:
+    """When the first edge of each row's pair that is no event becomes knowable."""
+    counts = pl.col("edge") & ~is_event if events else pl.col("edge")
+    return pl.when(counts).then(knowable).otherwise(OPEN).min().over(*pair).alias("first_edge")
 
 
 def _one_valued_until() -> pl.Expr:
@@ -174,7 +176,7 @@ def _enders(lives: pl.DataFrame, cardinalities: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _joined(spans: pl.DataFrame) -> pl.DataFrame:
+def joined(spans: pl.DataFrame) -> pl.DataFrame:
     """Merge a row's rectangles that touch on the known axis and share their valid span."""
     opens = spans.select(starts("row", "valid_to") | (known_from != known_to.shift())).to_series()
     closes = opens.shift(-1, fill_value=True)

@@ -82,12 +82,12 @@ def _index(engine: Engine, kind: str, unknown: pl.Series) -> NameIndex:
         tried = pl.Series([other for name in unknown for other in _respellings(name)]).unique()
         keys = tried.filter(known.are_known(engine, kind, tried))
         return NameIndex(pl.DataFrame({"key": keys, "name": keys}))
-    if (NameIndex, kind) not in engine.made:
+    if (NameIndex, kind) not in engine.cached(_suggestions):
         keys = known.keys(engine, kind)
         names = pl.DataFrame({"key": keys, "name": keys})
         labelled = pl.concat([names, known.labels(engine)]) if kind == "entity" else names
-        engine.made[NameIndex, kind] = NameIndex(labelled)
-    index: NameIndex = engine.made[NameIndex, kind]
+        engine.cached(_suggestions)[NameIndex, kind] = NameIndex(labelled)
+    index: NameIndex = engine.cached(_suggestions)[NameIndex, kind]
     return index
 
 
@@ -103,3 +103,7 @@ def _respellings(name: str) -> Iterable[str]:
         before, after = name[:place], name[place:]
         yield from (before + after[1:], before + after[1:2] + after[:1] + after[2:])
         yield from (before + letter + rest for letter in _TYPED for rest in (after, after[1:]))
+
+
+def _suggestions(_: Engine) -> dict[object, NameIndex]:
+    return {}

@@ -56,7 +56,7 @@ class Answer(Displayed):
         self.text, self.model, self.coverage = conclusion.text, model, reading.coverage
         cited = pl.DataFrame({"id": conclusion.cited}, {"id": pl.String})
         cited = cited.join(reading.facts, "id", maintain_order="left")
-        self.citations = snapshot.index.facts(cited["rectangle"])
+        self.citations = snapshot.facts(cited["rectangle"])
         kept = [(finding.text, finding.cited) for finding in findings if finding.cited]
         self.findings = pl.DataFrame(kept, _FINDINGS, orient="row")
         self.discarded = len(findings) - len(kept)

@@ -5,14 +5,14 @@ from typing import NamedTuple
 import polars as pl
 
 from tagkit._communities import Recipe
+from tagkit._engine import Window
 from tagkit._model.columns import SECOND
 from tagkit._narrate.digests import table_name
 from tagkit._narrate.models import Backend
-from tagkit._query.point import Point
 from tagkit._storage.memory import Memory
 
 # Raise this when the table's columns, the briefs or the prompts change.
-_FORMAT = 1
+_FORMAT = 2
 _DAY = 86_400 * SECOND
 
 
@@ -20,7 +20,7 @@ class Generation(NamedTuple):
     """The themes of one refresh, its point, and how many rows were knowable there."""
 
     themes: pl.DataFrame
-    point: Point
+    point: Window
     rows: int
 
 
@@ -36,11 +36,11 @@ class Archive:
     """
 
     def __init__(
-        self, location: Memory, lineage: str, point: Point, model: Backend | None, recipe: Recipe
+        self, location: Memory, lineage: str, point: Window, model: Backend | None, recipe: Recipe
     ) -> None:
         self.location, self.lineage, self._point = location, lineage, point
         self._identity = model.identity if model else "extractive"
-        present = point.as_of == point.as_known
+        present = point.is_point and point.as_of == point.as_known
         day = None if present else point.as_of // _DAY
         self.name = table_name("themes", _FORMAT, model and model.slot, recipe, day)
         self.latest = self._load()
@@ -50,9 +50,7 @@ class Archive:
             self.latest = self._load() or self.latest
         stored = self.latest.point if self.latest else None
         continues = (
-            stored
-            and stored.as_known <= point.as_known
-            and (present or stored.as_of == point.as_of)
+            stored and stored.as_known <= point.as_known and (present or stored[:2] == point[:2])
         )
         self.previous = self.latest if continues else None
 
@@ -66,5 +64,5 @@ class Archive:
         table = self.location.load_derived(self.lineage, self.name)
         if table is None or table["identity"][0] != self._identity:
             return None
-        themes = table.slice(1).drop("identity", "rows", *Point._fields)
-        return Generation(themes, Point(*table.select(Point._fields).row(0)), table["rows"][0])
+        themes = table.slice(1).drop("identity", "rows", *Window._fields)
+        return Generation(themes, Window(*table.select(Window._fields).row(0)), table["rows"][0])

@@ -4,7 +4,6 @@ import polars as pl
 
 from tagkit._model.declarations import EXISTS, LABEL
 from tagkit._network.snapshot import Snapshot
-from tagkit._query.facts import holding
 
 LONGEST_TEXT = 240
 
@@ -21,17 +20,15 @@ class Material:
     """
 
     def __init__(self, snapshot: Snapshot) -> None:
-        self.snapshot, index = snapshot, snapshot.index
-        entities = pl.DataFrame({"entity": snapshot.keys, "name": snapshot.labels})
+        self.snapshot, engine, window = snapshot, snapshot.engine, snapshot.window
+        keys = pl.concat([snapshot.keys, snapshot.bystanders]).sort()
+        entities = pl.DataFrame({"entity": keys, "name": engine.labels(window, keys)})
         self.entities = entities.with_columns(_short("name"))
-        rectangles = holding(index, snapshot.point)
-        coded = index.rectangles.select("entity", "relation", "value", "edge", "row")[rectangles]
-        shown = snapshot.codes.implode()
-        coded = coded.with_columns(rectangle=rectangles).filter(
-            pl.col("entity").is_in(shown), ~pl.col("edge") | pl.col("value").is_in(shown)
-        )
+        shown = engine.encode(keys.to_frame()).to_series().implode()
+        held = engine.holding(window).shown(window).filter(pl.col("entity").is_in(shown))
+        coded = held.codes("entity", "relation", "value", "edge", "row", "rectangle", "at", "id")
         first = coded.select(pl.struct("entity", "relation", "value", "edge").is_first_distinct())
-        self.held = index.decode(coded.hstack(index.rows.select("at", "id")[coded["row"]]))
+        self.held = engine.decode(coded)
         facts = with_ends(self.held.filter(first.to_series()), entities, "name")
         self.facts = (
             facts.with_columns(subject="name", object=pl.coalesce("far_name", "value"))

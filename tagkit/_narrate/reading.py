@@ -46,16 +46,20 @@ class Reading:
     def __init__(self, snapshot: Snapshot, question: str, allowance: Allowance) -> None:
         telling = _telling_words(question)
         material = Material(snapshot)
-        scores = Searcher(snapshot.index).scores(snapshot.point, telling)
+        scores = snapshot.engine.cached(Searcher).scores(snapshot.window, telling)
         statement = ["entity", "relation", "value", "edge"]
         # The evidence that matches may be that of another source for the same fact.
         scores = material.held.join(scores, "row").group_by(statement).agg(pl.col("score").max())
         score = pl.col("score")
+        members = communities(snapshot, Recipe(min_size=1)).members
+        alone = material.entities.select("entity").join(
+            members, "entity", "anti", maintain_order="left"
+        )
+        alone = alone.with_row_index("community", members["community"].n_unique())
+        members = pl.concat([members, alone.select(members.columns).cast(members.schema)])
         ranked = (
             by_salience(material.facts, degrees(material.facts, material.entities))
-            .join(
-                communities(snapshot, Recipe(min_size=1)).members, "entity", maintain_order="left"
-            )
+            .join(members, "entity", maintain_order="left")
             .join(scores, statement, "left", maintain_order="left")
             .with_columns(score.fill_null(0))
             .sort(-score.max().over("community"), "community", -score, maintain_order=True)

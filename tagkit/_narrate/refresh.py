@@ -52,8 +52,8 @@ def themes(
     lineage = store.refresh(wait=False).lineage
     snapshot = take_snapshot()
     material = Material(snapshot)
-    archive = Archive(store.location, lineage, snapshot.point, writer, recipe)
-    rows = len(snapshot.index.rows_where(pl.col("knowable") <= snapshot.point.as_known))
+    archive = Archive(store.location, lineage, snapshot.window, writer, recipe)
+    rows = len(snapshot.engine.rows(as_known=snapshot.window.as_known))
     previous = archive.previous
     if policy.rebuild or (previous and previous.themes.is_empty()):
         previous = None

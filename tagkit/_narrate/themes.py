@@ -44,7 +44,7 @@ class Themes(Displayed):
         self.unassigned = material.entities.height - int(table["size"].sum())
         cited = table.select("community", id="cited").explode("id")
         cited = cited.join(material.held, "id", maintain_order="left")
-        facts = material.snapshot.index.facts(cited["rectangle"])
+        facts = material.snapshot.facts(cited["rectangle"])
         self.citations = cited.select("community").hstack(facts)
         self._names, self._meanings = table["names"], meanings
 

@@ -2,90 +2,65 @@
 
 from collections.abc import Iterable
 from functools import cached_property
-from typing import NamedTuple
 
-import numpy as np
 import polars as pl
 
 from tagkit._display import Card, Displayed, Table
-from tagkit._engine import Array
+from tagkit._engine import Engine, Relations, Route, Stats, Walk, Window
 from tagkit._model.keys import fold_key, fold_keys
-from tagkit._network import trail
-from tagkit._network.limits import Budget, Decay
-from tagkit._network.trail import Trail
-from tagkit._network.walker import Walker, rules_of
-from tagkit._query.facts import Relations
-from tagkit._query.point import Point
+from tagkit._model.limits import Budget, Decay
+from tagkit._query.names import relation_names, warn_of_names
 from tagkit.errors import InputError, listed, require_count, warn
 
 DEEPEST = 3
 _BUDGET, _DECAY = Budget(), Decay()
-_STOPS = {
-    trail.OUT_OF_ROWS: "budget_exhausted:rows_scanned",
-    trail.OUT_OF_NODES: "budget_exhausted:total_nodes",
-}
-
-
-class Stats(NamedTuple):
-    """What an expansion did."""
-
-    rows_scanned: int
-    edges_validated: int
-    nodes_emitted: int
-    pruned_by_floor: int
 
 
 class Expansion(Displayed):
     """The outcome of `View.expand`."""
 
     _nodes: pl.DataFrame | None = None
+    _unknown: str | None = None
 
-    def __init__(self, walker: Walker, point: Point, roots: list[str], walked: Trail) -> None:
-        self._index, self._frames = walker.index, walker.nodes
-        self._point, self._roots, self._trail = point, roots, walked
+    def __init__(self, engine: Engine, window: Window, roots: list[str], walk: Walk) -> None:
+        self._engine, self._window, self._roots, self._walk = engine, window, roots, walk
+
+    @property
+    def entities(self) -> list[str]:
+        """The keys of the nodes, in the order found. It is quicker to make than `nodes`."""
+        return self._walk.entities()
 
     @property
     def nodes(self) -> pl.DataFrame:
         """`entity, depth, via, score` in the order found; `via` is the `id` of the edge taken."""
         if self._nodes is None:
-            steps, scores, counts = self._trail
-            self._nodes = self._frames.frame(
-                steps, steps[trail.DEPTH], scores, counts.item(trail.ROOTS)
-            )
+            self._nodes = self._walk.nodes()
         return self._nodes
 
     @cached_property
     def edges(self) -> pl.DataFrame:
         """The row behind each `via`, with the `depth` of its hop."""
-        hops = self._trail.steps[:, self._trail.counts[trail.ROOTS] :]
-        rectangles = self._index.rectangles_of(pl.Series(hops[trail.ROW]), self._point.as_known)
-        return self._index.facts(rectangles).with_columns(depth=hops[trail.DEPTH])
+        return self._walk.edges()
 
     @property
     def partial(self) -> bool:
         """Whether a budget cut the walk short."""
-        return bool(is_partial(self._trail.counts))
+        return self._walk.partial
 
     @cached_property
     def warnings(self) -> list[str]:
         """The roots that are not visible, then each budget that ran out, in order."""
-        steps, counts = self._trail.steps, self._trail.counts
-        shown = set(self._keys(steps[trail.NODE, : counts[trail.ROOTS]]))
-        capped = steps[:, steps[trail.FLAGS] == trail.OUT_OF_FANOUT]
-        in_turn = sorted(zip(capped[trail.DEPTH], self._keys(capped[trail.NODE]), strict=True))
+        walk, shown = self._walk, set(self._walk.roots())
         return [
             *(f"root_not_visible:{root}" for root in self._roots if root not in shown),
-            *(f"budget_exhausted:fanout:{key}" for _, key in in_turn),
-            *([_STOPS[counts[trail.STOPPED]]] if counts[trail.STOPPED] else []),
+            *(f"budget_exhausted:fanout:{key}" for key in walk.capped()),
+            *([f"budget_exhausted:{walk.stopped_by}"] if walk.stopped_by else []),
         ]
 
     @property
     def stats(self) -> Stats:
         """The walk's four counters."""
-        return Stats(*self._trail.counts[: len(Stats._fields)].tolist())
-
-    def _keys(self, codes: Array) -> list[str]:
-        return self._index.terms.decode(pl.Series(codes)).to_list()
+        return self._walk.stats
 
     def _card(self) -> Card:
         fields = {
@@ -93,72 +68,64 @@ class Expansion(Displayed):
             **self.stats._asdict(),
             "warnings": self.warnings or None,
         }
-        return Card(fields, [Table("nodes", self.nodes.drop("via"))])
+        return Card(fields, [Table("nodes", self.nodes.drop("via"))], self._unknown or "")
 
     def __repr__(self) -> str:
         notes = f", warnings={listed(self.warnings)}" if self.warnings else ""
         return f"Expansion(nodes={self.stats.nodes_emitted:,}, partial={self.partial}{notes})"
 
 
-def expand(
-    walker: Walker,
-    point: Point,
-    roots: str | Iterable[str],
+def route_of(
+    window: Window,
     depth: int,
     direction: str,
     relations: Relations,
     budget: Budget | None,
     decay: Decay | None,
-) -> Expansion:
-    """One walk from all the roots."""
-    budget, decay = _checked(depth, budget, decay)
-    keys = [fold_key(roots)] if type(roots) is str else sorted(set(fold_keys(roots, "roots")))
-    rules = rules_of(point, depth, direction, budget, decay)
-    walked = walker.walk(walker.codes(keys), relations, decay, rules)
-    return Expansion(walker, point, keys, walked)
-
-
-def expand_many(
-    walker: Walker,
-    point: Point,
-    roots: str | Iterable[str],
-    depth: int,
-    direction: str,
-    relations: Relations,
-    budget: Budget | None,
-    decay: Decay | None,
-) -> pl.DataFrame:
-    """`root, entity, depth, via, score, partial`: a walk from each distinct root, in turn."""
-    budget, decay = _checked(depth, budget, decay)
-    keys = list(dict.fromkeys(fold_keys(roots, "roots")))
-    codes, rules = walker.codes(keys), rules_of(point, depth, direction, budget, decay)
-    nodes, counts = walker.walk_each(codes, relations, decay, rules)
-    known = walker.index.terms.decode(pl.Series("root", codes, pl.UInt32))
-    partial = pl.Series("partial", is_partial(counts.T))
-    if (shown := counts[:, trail.ROOTS] > 0).sum() < len(keys):
-        warn_unseen(keys, known.filter(shown), "roots")
-    if partial.any():
-        cut = listed(known.filter(partial).to_list())
-        warn(f"a budget cut short the walks from {cut}: see the column partial")
-    walk = pl.Series(np.repeat(np.arange(len(codes), dtype=np.uint32), counts[:, trail.EMITTED]))
-    return pl.DataFrame([known[walk], *nodes, partial[walk]])
-
-
-def is_partial(counts: Array) -> Array:
-    capped: Array = (counts[trail.CAPPED] > 0) | (counts[trail.STOPPED] > 0)
-    return capped
-
-
-def warn_unseen(asked: list[str], seen: Iterable[str], what: str) -> None:
-    if unseen := sorted(set(asked) - set(seen)):
-        warn(f"{what} not visible at this point: {listed(unseen)}")
-
-
-def _checked(depth: int, budget: Budget | None, decay: Decay | None) -> tuple[Budget, Decay]:
+) -> Route:
+    """The checked arguments of an expansion."""
     if type(depth) is not int or not 1 <= depth <= DEEPEST:
         require_count("depth", depth, 1, DEEPEST)
     if not (budget is None or isinstance(budget, Budget)):
         raise InputError(f"budget must be a tagkit.Budget; got {budget!r}")
     if not (decay is None or isinstance(decay, Decay)):
         raise InputError(f"decay must be a tagkit.Decay; got {decay!r}")
-    return budget or _BUDGET, decay or _DECAY
+    wanted = relation_names(relations)
+    return Route(window, depth, direction, wanted, budget or _BUDGET, decay or _DECAY)
+
+
+def expand(engine: Engine, roots: str | Iterable[str], route: Route) -> Expansion:
+    """One walk from all the roots."""
+    keys = [fold_key(roots)] if type(roots) is str else sorted(set(fold_keys(roots, "roots")))
+    walk = engine.walker.walk(keys, route)
+    expansion = Expansion(engine, route.window, keys, walk)
+    unseen = keys if walk.root_count < len(keys) else []
+    if unseen or route.relations or route.decay.weights:
+        expansion._unknown = warn_of_names(engine, unseen, _relations_named(route))
+    return expansion
+
+
+def expand_many(engine: Engine, roots: str | Iterable[str], route: Route) -> pl.DataFrame:
+    """`root, entity, depth, via, score, partial`: a walk from each distinct root, in turn."""
+    keys = list(dict.fromkeys(fold_keys(roots, "roots")))
+    nodes, walks = engine.walker.walk_each(keys, route)
+    warn_unseen(engine, keys, keys if walks.height == len(keys) else walks["root"], route, "roots")
+    if cut := walks.filter("partial")["root"].to_list():
+        warn(f"a budget cut short the walks from {listed(cut)}: see the column partial")
+    return nodes
+
+
+def warn_unseen(
+    engine: Engine, asked: list[str], seen: Iterable[str], route: Route, what: str
+) -> None:
+    """Warn of the names that no row has, and of the entities that the window does not show."""
+    unseen = [] if seen is asked else sorted(set(asked) - set(seen))
+    if warn_of_names(engine, unseen, _relations_named(route)):
+        keys = pl.Series(unseen, dtype=pl.String)
+        unseen = keys.filter(engine.is_entity(keys)).to_list()
+    if unseen:
+        warn(f"{what} not visible at this point: {listed(unseen)}")
+
+
+def _relations_named(route: Route) -> list[str]:
+    return [*(route.relations or ()), *route.decay.weights]

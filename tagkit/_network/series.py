@@ -1,103 +1,25 @@
-"""A measure of the graph at calendar steps along either clock."""
+"""A measure of the graph at each step of a series."""
 
-import re
 from collections.abc import Callable, Iterable, Mapping
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 import polars as pl
 
-from tagkit._engine.index import Index
-from tagkit._model.columns import INSTANT
-from tagkit._model.instants import Instant, spell
+from tagkit._engine import Array, Engine, Relations, Selection, Window
+from tagkit._model.columns import OCCURRENCE, PAIR
+from tagkit._model.intervals import stretches
 from tagkit._model.keys import fold_keys
-from tagkit._model.resolution import contains, is_known
-from tagkit._network.limits import WALK_DIRECTIONS
-from tagkit._network.visibility import hidden
-from tagkit._progress import progress
-from tagkit._query.facts import Relations, of_relations
-from tagkit._query.point import Point, instant_or_now, known_instant, settle
+from tagkit._model.limits import WALK_DIRECTIONS
+from tagkit._network.steps import Steps
+from tagkit._query.names import known_relations, relation_names, warn_of_names
 from tagkit._readers import as_frame
-from tagkit._storage.indexer import Indexer
-from tagkit.errors import InputError, require_choice, warn
+from tagkit.errors import InputError, require_choice
 
-Clock = Literal["as_of", "as_known"]
-MOST_STEPS = 1_000_000
-_AXES = {"as_of": "valid", "as_known": "known"}
-_EVERY = re.compile(r"([1-9][0-9]{0,5})(y|q|mo|w|d|h|m|s)")
-_DAY = 86_400
-_SECONDS = {"y": 365 * _DAY, "q": 90 * _DAY, "mo": 28 * _DAY, "w": 7 * _DAY, "d": _DAY}
-_SECONDS |= {"h": 3600, "m": 60, "s": 1}
+By = Literal["relation", "value", "source"]
+MOST_ROWS = 100_000_000
 
-
-class Steps:
-    """Points in a row along one clock, with the other clock fixed."""
-
-    def __init__(self, along: Clock, span: tuple[int, int], every: str, fixed: int) -> None:
-        self.along, self.fixed = along, fixed
-        start, end = span
-        if not isinstance(every, str) or not (step := _EVERY.fullmatch(every)):
-            raise InputError(
-                f"every must be a count and one of {', '.join(_SECONDS)}; got {every!r}"
-            )
-        if (end - start) / 1e6 / (int(step[1]) * _SECONDS[step[2]]) > MOST_STEPS:
-            raise InputError(f"every={every!r} makes over {MOST_STEPS:,} steps: take longer ones")
-        first, last = pl.lit(start).cast(INSTANT), pl.lit(end).cast(INSTANT)
-        # Polars counts from 1970, but centuries and leap years are counted from the year 0.
-        every_step, years = ("1y", int(step[1])) if step[2] == "y" else (every, 1)
-        aligned = pl.datetime_range(first.dt.truncate(every_step), last, every_step).alias(along)
-        wanted = pl.col(along) >= first, pl.col(along).dt.year() % years == 0
-        self.instants = pl.select(aligned).filter(wanted).to_series()
-        if self.instants.is_empty():
-            raise InputError(f"no step of {every!r} falls between {spell(start)} and {spell(end)}")
-
-    def points(self) -> Iterable[Point]:
-        for instant in progress(self.instants.to_physical().to_list(), "series", unit="step"):
-            yield Point(
-                *((instant, self.fixed) if self.along == "as_of" else (self.fixed, instant))
-            )
-
-    def stack(self, tables: Iterable[pl.DataFrame]) -> pl.DataFrame:
-        """One table for each step, end to end, behind the step's instant."""
-        parts = list(tables)
-        step = np.repeat(np.arange(len(parts)), [part.height for part in parts])
-        try:
-            stacked = pl.concat(parts, how="diagonal_relaxed")
-        except pl.exceptions.PolarsError as error:
-            raise InputError(f"the measure's results differ in type: {error}") from error
-        if self.along in stacked:
-            raise InputError(f"the measure returns a column {self.along!r}, which names the steps")
-        return stacked.insert_column(0, self.instants[step])
-
-
-def steps_of(
-    indexer: Indexer,
-    along: Clock,
-    span: tuple[Instant | None, Instant | None],
-    every: str,
-    as_of: Instant | None,
-    as_known: Instant | None,
-) -> Steps:
-    """The steps that the arguments of `Graph.series` ask for."""
-    require_choice("along", along, _AXES)
-    if (as_of if along == "as_of" else as_known) is not None:
-        raise InputError(f"{along} moves in this series: bound it with start= and end=")
-    store = indexer.store
-    now, (start, end) = store.now(), span
-    last = instant_or_now(end, "end", now)
-    if along == "as_known":
-        fixed, earliest = instant_or_now(as_of, "as_of", now), store.manifest.first_wrote
-        settle(store, last)
-    else:
-        fixed = known_instant(store, as_known)
-        begins = pl.col("valid_from").filter(is_known(fixed)).min()
-        earliest = (
-            indexer.engine().index.rectangles.select(begins).item() if start is None else None
-        )
-    first = earliest if start is None else instant_or_now(start, "start", now)
-    if first is None:
-        raise InputError("the graph holds nothing to start a series from: pass start=")
-    return Steps(along, (first, last), every, fixed)
+_FACT = (*PAIR, "value")
 
 
 def require_unused(measure: object, **options: object) -> None:
@@ -109,76 +31,61 @@ def require_unused(measure: object, **options: object) -> None:
             raise InputError(f"{name}= does not apply to this measure")
 
 
-def counts(index: Index, steps: Steps, relations: Relations, by: str | None) -> pl.DataFrame:
-    """How many rows hold at each step: a rectangle adds one where it starts, until it stops."""
-    require_choice("by", by, (None, "relation"))
-    (other,) = {*_AXES.values()} - {axis := _AXES[steps.along]}
-    across = (pl.col(f"{other}_from") <= steps.fixed) & (pl.col(f"{other}_to") > steps.fixed)
-    rectangles = index.rectangles.select("row", "relation", f"{axis}_from", f"{axis}_to").filter(
-        index.rectangles.select(across & of_relations(index, relations)).to_series()
+def counts(engine: Engine, steps: Steps, relations: Relations, by: By | None) -> pl.DataFrame:
+    """How many facts and events hold at each step."""
+    require_choice("by", by, (None, *get_args(By)))
+    held = steps.across(engine.holding(None, known_relations(engine, relations), ordered=False))
+    if by is None:
+        return steps.instants.to_frame().with_columns(count=_tally(steps, held, None, 1).ravel())
+    cells = held.codes(by).to_series()
+    kinds = cells.unique()
+    names = engine.decode(kinds.to_frame()).to_series()
+    kinds, names = kinds[order := names.arg_sort()], names[order]
+    groups = cells.replace_strict(
+        kinds, pl.int_range(len(kinds), eager=True), return_dtype=pl.Int64
     )
-    if len(index.layers) > 1:
-        rectangles = rectangles.filter(index.is_live(rectangles["row"]))
-    groups, width = pl.Series("relation", [0]), len(steps.instants) + 1
-    instants = pl.lit(steps.instants.to_physical())
-    cells = rectangles.select(
-        instants.search_sorted(pl.col(name)).alias(name) for name in rectangles.columns[2:]
-    )
-    if by:
-        groups = rectangles["relation"].unique().sort()
-        cells = cells.select(
-            pl.all() + groups.search_sorted(rectangles["relation"]).cast(pl.Int64) * width
-        )
-    begun, ended = (np.bincount(one.to_numpy(), minlength=len(groups) * width) for one in cells)
-    held = (begun - ended).reshape(len(groups), width).cumsum(axis=1)[:, :-1]
-    table = steps.instants.to_frame()
-    if by:
-        table = table.join(
-            index.relations.decode(groups).to_frame(), how="cross", maintain_order="left_right"
-        )
-    return table.with_columns(count=held.T.ravel()).sort(table.columns)
+    return _table(steps, names, "count", _tally(steps, held, groups, len(kinds)))
 
 
 def degrees(
-    index: Index,
+    engine: Engine,
     steps: Steps,
     entities: str | Iterable[str] | None,
     direction: str,
     relations: Relations,
 ) -> pl.DataFrame:
-    """Some entities' degrees at each step, counted as `View.centrality` counts them."""
+    """Degrees at each step, counted as `View.centrality` counts them.
+
+    Of the entities that are asked for, or else of each entity at the steps where it has an edge.
+    """
     require_choice("direction", direction, WALK_DIRECTIONS)
+    ends = {"out": ["entity"], "in": ["value"], "both": ["entity", "value"]}[direction]
+    relations = relation_names(relations)
+
+    def usable(held: Selection) -> Selection:
+        return steps.across(held).visible(steps.whole, steps.axis)
+
     if entities is None:
-        raise InputError(
-            "the degree of what? Pass entities=, or a function such as View.centrality"
-        )
+        warn_of_names(engine, relations=relations)
+        held = usable(engine.holding(None, relations, edges=True, ordered=False))
+        return _all_degrees(engine, steps, held, ends)
     asked = pl.Series("entity", list(dict.fromkeys(fold_keys(entities, "entities"))), pl.String)
-    codes, wanted = index.terms.encode(asked), pl.col("edge") & of_relations(index, relations)
-    if codes.has_nulls():
-        warn(f"the graph has no entity {asked.filter(codes.is_null())[0]!r}")
-    touching = pl.concat(
-        index.rectangles[index.rectangles_at(codes.drop_nulls(), way)].with_columns(
-            end=end, way=pl.lit(way)
-        )
-        for way, end in (("out", "entity"), ("in", "value"))
-        if direction in (way, "both")
-    ).filter(wanted)
-
-    def degree(point: Point) -> pl.DataFrame:
-        unseen = pl.col("entity", "value").is_in(hidden(index, point).implode())
-        edges = touching.filter(contains(*point), ~pl.any_horizontal(unseen))
-        ends = edges.unique(("entity", "relation", "value", "way"))["end"].sort()
-        found = ends.search_sorted(codes, "right") - ends.search_sorted(codes, "left")
-        return pl.DataFrame([asked, found.cast(pl.Int64).alias("degree")])
-
-    return steps.stack(map(degree, steps.points()))
+    warn_of_names(engine, asked.filter(~engine.is_entity(asked)), relations)
+    places = engine.encode(asked.to_frame()).with_row_index("place").drop_nulls()
+    total = np.zeros((len(asked), len(steps)), np.int64)
+    for end in ends:
+        way: Literal["out", "in"] = "out" if end == "entity" else "in"
+        held = usable(engine.touching(places["entity"], way, None, relations, edges=True))
+        groups = held.codes(end).to_series().replace_strict(places["entity"], places["place"])
+        total += _tally(steps, held, groups, len(asked))
+    return _table(steps, asked, "degree", total)
 
 
-def measured(steps: Steps, measure: Callable[[Point], object]) -> pl.DataFrame:
+def measured(engine: Engine, steps: Steps, measure: Callable[[Window], object]) -> pl.DataFrame:
     """A function's result at each step: a frame, a dict of cells, or else one `value`."""
 
-    def table(point: Point) -> pl.DataFrame:
-        result = measure(point)
+    def table(window: Window) -> pl.DataFrame:
+        result = measure(window)
         if isinstance(result, pl.DataFrame | pl.Series):
             return pl.DataFrame(result)
         if hasattr(result, "__arrow_c_stream__") and hasattr(result, "columns"):
@@ -186,4 +93,77 @@ def measured(steps: Steps, measure: Callable[[Point], object]) -> pl.DataFrame:
         cells = result if isinstance(result, Mapping) else {"value": result}
         return pl.DataFrame([{str(name): cell for name, cell in cells.items()}])
 
-    return steps.stack(map(table, steps.points()))
+    # A view cannot take events by period and the rest by instant, and most instants have no event.
+    periods = steps.over == "period" or (
+        steps.over is None and OCCURRENCE in engine.extras_known(steps.fixed)
+    )
+    return steps.stack(map(table, steps.windows(periods=periods)))
+
+
+def _counted(steps: Steps, held: Selection, columns: pl.DataFrame) -> pl.DataFrame:
+    """Some integer columns of the rectangles, with `first, after`: the steps at which they count.
+
+    Rectangles that state one fact, and agree in the columns, are joined so that it counts once.
+    """
+    spans = steps.spans(held).hstack(columns)
+    counts = spans["first"] < spans["after"]
+    repeated = (held.codes("repeated").to_series() | held.is_cut) & counts
+    if not repeated.any():
+        return spans.filter(counts)
+    facts = held.filter(repeated).codes(*_FACT, "event", "row")
+    # An event is a fact of its own, though it may come in several pieces.
+    facts = facts.select(*_FACT, row=pl.when("event").then(pl.col("row") + 1).otherwise(0))
+    keyed = spans.filter(repeated).hstack(facts.rename("fact_{}".format))
+    joined = stretches(keyed, keyed.columns[2:], "first", "after")
+    return pl.concat([spans.filter(counts & ~repeated), joined.select(spans.columns)])
+
+
+def _tally(steps: Steps, held: Selection, groups: pl.Series | None, count: int) -> Array:
+    """By group and step, how many count: each adds one where it starts, until it stops."""
+    _require_room(count * len(steps), "take longer steps, or fewer relations")
+    width = len(steps) + 1
+    grouped = pl.DataFrame() if groups is None else groups.cast(pl.Int64).to_frame("group")
+    spans = _counted(steps, held, grouped)
+    cells = spans.select(
+        pl.col("first", "after") + (0 if groups is None else pl.col("group") * width)
+    )
+    begun, ended = (np.bincount(one.to_numpy(), minlength=count * width) for one in cells)
+    tally: Array = (begun - ended).reshape(count, width).cumsum(axis=1)[:, :-1]
+    return tally
+
+
+def _all_degrees(engine: Engine, steps: Steps, held: Selection, ends: list[str]) -> pl.DataFrame:
+    """A row for each step and entity with an edge, in time that follows the rows and the result."""
+    spans = _counted(steps, held, held.codes(*ends))
+    codes, vertex = engine.vertices(spans[end] for end in ends)
+    first, after = (np.tile(spans[name].to_numpy(), len(ends)) for name in ("first", "after"))
+    line = np.concatenate([vertex[spans[end].to_numpy()] for end in ends]) * np.int64(
+        len(steps) + 1
+    )
+    # Along a line of each entity's steps in turn, the lowest bit tells a start from a stop.
+    changes = np.sort(np.concatenate([(line + first) * 2 + 1, (line + after) * 2]))
+    degree, places = ((changes & 1) * 2 - 1).cumsum()[:-1], changes >> 1
+    lasts = np.flatnonzero((np.diff(places) > 0) & (degree > 0))
+    runs = pl.DataFrame(
+        {"place": places[lasts], "stop": places[lasts + 1], "degree": degree[lasts]}
+    )
+    _require_room(int((runs["stop"] - runs["place"]).sum()), "take longer steps, or pass entities=")
+    cells = runs.select("degree", place=pl.int_ranges("place", "stop")).explode(
+        "place", empty_as_null=False
+    )
+    entity, step = np.divmod(cells["place"].to_numpy(), len(steps) + 1)
+    order = np.argsort(step.astype(np.min_scalar_type(len(steps))), kind="stable")
+    keys = engine.texts(codes)[entity[order]]
+    return pl.DataFrame([steps.instants[step[order]], keys, cells["degree"][order]])
+
+
+def _table(steps: Steps, groups: pl.Series, name: str, tally: Array) -> pl.DataFrame:
+    cells = steps.instants.to_frame().join(
+        groups.to_frame(), how="cross", maintain_order="left_right"
+    )
+    return cells.with_columns(pl.Series(name, tally.T.ravel()))
+
+
+def _require_room(rows: int, advice: str) -> None:
+    if rows > MOST_ROWS:
+        raise InputError(f"this series would have {rows:,} rows, over {MOST_ROWS:,}: {advice}")

@@ -1,4 +1,4 @@
-"""The whole network at one point, for the algorithms that need all of it."""
+"""The whole network of a window, for the algorithms that need all of it."""
 
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -6,81 +6,149 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
-from tagkit._engine import Array
-from tagkit._engine.index import Index
-from tagkit._model.declarations import LABEL, PREFIX
-from tagkit._model.resolution import contains
-from tagkit._network.visibility import visible
-from tagkit._query.facts import labels
-from tagkit._query.point import Point
+from tagkit._engine import Array, Engine, Selection, Window
+from tagkit._model.columns import OCCURRENCE
+from tagkit._model.declarations import EXISTS, LABEL, PREFIX
+from tagkit._model.resolution import starts
+from tagkit._model.sorting import sort_order
 from tagkit._query.records import spelled
+from tagkit.errors import InputError, listed, warn
 
 if TYPE_CHECKING:
     import igraph
 
+COUNT, CONFIDENCE = "count", "confidence"
 _EDGE_ATTRIBUTES = ("relation", "id", "source", "evidence", "confidence", "valid_from", "valid_to")
 
 
 class Snapshot:
-    """The visible entities, numbered in key order, and the edges that hold between them.
+    """The ends of the edges that hold, and the entities whose `exists` does, in key order.
 
     Attributes:
-        codes: each vertex's code in the index. `relation:` subjects count only if they have edges.
-        edges: `tail, head` (vertices), `relation` (a code) and `rectangle`: one for each held
-            row, by tail and relation, then by rank.
+        held: the edges that hold with both ends visible, by subject and relation, then by rank.
+        edges: their `tail` and `head` as vertices, and the code of their `relation`.
+        codes: each vertex's code.
+        weight: what `links` sums: None or `"count"`, `"confidence"` or a kept column.
     """
 
-    def __init__(self, index: Index, point: Point) -> None:
-        self.index, self.point, self.window = index, point, point
-        codes = visible(index, point)
-        held = index.rectangles_where(contains(*point) & pl.col("edge"))
-        edges = index.rectangles.select("entity", "value", "relation")[held]
-        tails, heads = edges["entity"].to_numpy(), edges["value"].to_numpy()
-        shown = np.zeros(len(index.terms.texts), bool)
-        shown[codes.to_numpy()] = True
-        usable = shown[tails] & shown[heads]
-        tails, heads = tails[usable], heads[usable]
-        shown[codes.filter(index.terms.decode(codes).str.starts_with(PREFIX)).to_numpy()] = False
-        shown[tails] = shown[heads] = True
-        self.codes = codes.filter(shown[codes.to_numpy()])
-        vertex = np.zeros(len(shown), np.uint32)
-        vertex[self.codes.to_numpy()] = np.arange(len(self.codes))
-        self.edges = pl.DataFrame({"tail": vertex[tails], "head": vertex[heads]}).with_columns(
-            edges["relation"].filter(usable), rectangle=held.filter(usable)
-        )
+    def __init__(
+        self,
+        engine: Engine,
+        window: Window,
+        relations: list[str] | None = None,
+        weight: str | None = None,
+    ) -> None:
+        self.engine, self.window, self.weight = engine, window, weight
+        self.held = engine.holding(window, relations, edges=True).shown(window)
+        _require_weight(self.held, weight)
+        subjects, targets, relation = self.held.codes("entity", "value", "relation")
+        ends = [subjects, targets]
+        if engine.has_relation(EXISTS):
+            ends.append(self._subjects(engine.holding(window, EXISTS)))
+        self.codes, self._vertex = engine.vertices(ends)
+        self.edges = self._ends(subjects, targets).hstack([relation])
 
     @cached_property
     def keys(self) -> pl.Series:
         """Each vertex's key, as the column `entity`."""
-        return self.index.terms.decode(self.codes)
+        return self.engine.texts(self.codes)
 
     @cached_property
     def labels(self) -> pl.Series:
         """Each vertex's `label` property, or else its key."""
-        return labels(self.index, self.point, self.keys).alias(LABEL)
+        return self.engine.labels(self.window, self.keys).alias(LABEL)
 
     @cached_property
-    def links(self) -> "igraph.Graph":
-        """The bare directed graph with one edge for each (tail, relation, head)."""
-        distinct = self.edges.unique(("tail", "relation", "head"), maintain_order=True)
-        return graph_of(len(self.codes), ends_of(distinct), directed=True)
+    def bystanders(self) -> pl.Series:
+        """The keys of the other visible entities of which a property holds, in order."""
+        codes = self._subjects(self.engine.holding(self.window, edges=False).shown(self.window))
+        return self.engine.texts(codes.filter(~codes.is_in(self.codes.implode())))
+
+    @cached_property
+    def links(self) -> pl.DataFrame:
+        """`tail, head, weight`, sorted and summed over parallel edges. A fact counts once."""
+        facts = self.held.distinct()
+        if self.weight in (None, COUNT):
+            weights = pl.repeat(1.0, len(facts), eager=True)
+        else:
+            facts, weights = _weighed(facts, str(self.weight))
+        ends = self._ends(*facts.codes("entity", "value"))
+        order = sort_order(ends)
+        ends = ends[order]
+        leads = ends.select(starts("tail", "head")).to_series().arg_true()
+        sums = np.add.reduceat(weights[order].to_numpy(), leads.to_numpy())
+        return ends[leads].with_columns(weight=sums)
+
+    @cached_property
+    def graph(self) -> "igraph.Graph":
+        """The bare directed graph of the `links`."""
+        return graph_of(len(self.codes), self.links, directed=True)
 
     @cached_property
     def attributed(self) -> "igraph.Graph":
-        """The directed graph with one edge for each held row, and what is known of both."""
-        graph = graph_of(len(self.codes), ends_of(self.edges), directed=True)
+        """The directed graph with an edge for each held row or, with a weight, for each link."""
+        if self.weight is None:
+            graph = graph_of(len(self.codes), self.edges, directed=True)
+            attributes = spelled(self.held.facts(*_EDGE_ATTRIBUTES, *self.held.extras))
+        else:
+            graph, attributes = self.graph.copy(), self.links.select("weight")
         graph.vs["name"], graph.vs["label"] = self.keys.to_list(), self.labels.to_list()
-        for column in spelled(self.index.timeline(self.edges["rectangle"], _EDGE_ATTRIBUTES)):
+        for column in attributes:
             graph.es[column.name] = column.to_list()
         return graph
+
+    def facts(self, rectangles: pl.Series) -> pl.DataFrame:
+        """Some rectangles as `View.facts` shows them."""
+        return self.engine.numbered_rectangles(rectangles, self.window.as_known).facts()
+
+    def _ends(self, subjects: pl.Series, targets: pl.Series) -> pl.DataFrame:
+        tails, heads = self._vertex[subjects.to_numpy()], self._vertex[targets.to_numpy()]
+        return pl.DataFrame({"tail": tails, "head": heads})
+
+    def _subjects(self, held: Selection) -> pl.Series:
+        """The codes of the subjects, but for the `relation:` ones that describe relations."""
+        codes = held.codes("entity").filter(starts("entity")).to_series()
+        return codes.filter(~self.engine.texts(codes).str.starts_with(PREFIX))
+
+
+def _require_weight(held: Selection, weight: str | None) -> None:
+    if weight in (None, COUNT, CONFIDENCE):
+        return
+    kept = held[:0].codes(*held.extras).schema
+    numeric = [name for name, kind in kept.items() if kind.is_numeric() and name != OCCURRENCE]
+    if weight not in numeric:
+        what = f"holds {kept[weight]}" if weight in list(kept) else "is no kept column"
+        raise InputError(
+            f"weight must be one of {[COUNT, CONFIDENCE, *numeric]}, and {weight!r} {what}:"
+            " keep a column of numbers with add(..., keep=[...])"
+        )
+
+
+def _weighed(facts: Selection, weight: str) -> tuple[Selection, pl.Series]:
+    """The edges that have a weight, and their weights."""
+    weights = facts.codes(weight).to_series().cast(pl.Float64).fill_nan(None)
+    if weights.has_nulls():
+        lacking = facts.filter(weights.is_null()).frame("relation").to_series()
+        warn(
+            f"{len(lacking):,} of {len(facts):,} edges have no {weight!r} and are left out. They"
+            f" are of {listed(lacking.unique().sort().to_list())}; pick others with relations="
+        )
+        facts, weights = facts.filter(weights.is_not_null()), weights.drop_nulls()
+    if (unfit := (weights < 0) | weights.is_infinite()).any():
+        edge = facts.filter(unfit).frame("entity", "relation", "value", weight).row(0)
+        raise InputError(f"a weight must be finite and not negative, and {weight!r} is not: {edge}")
+    return facts, weights
 
 
 def ends_of(edges: pl.DataFrame) -> Array:
     return edges.select("tail", "head").cast(pl.Int64).to_numpy(order="c")
 
 
-def graph_of(count: int, ends: Array, *, directed: bool) -> "igraph.Graph":
-    """An igraph over `count` vertices from an array with a row for each edge."""
+def graph_of(count: int, edges: pl.DataFrame | Array, *, directed: bool) -> "igraph.Graph":
+    """An igraph over `count` vertices from `tail, head`, or an array with a row for each edge."""
     import igraph
 
-    return igraph.Graph(count, ends if len(ends) else None, directed=directed)
+    tails, heads = (edges["tail"], edges["head"]) if isinstance(edges, pl.DataFrame) else edges.T
+    # igraph takes pairs from an iterator several times as fast as from an array.
+    pairs = zip(np.asarray(tails).tolist(), np.asarray(heads).tolist(), strict=True)
+    return igraph.Graph(count, pairs, directed=directed)

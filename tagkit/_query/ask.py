@@ -8,9 +8,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from tagkit._engine import search
-from tagkit._engine.index import Index
-from tagkit._engine.search import DIRECTIONS, Direction
+from tagkit._engine import DIRECTIONS, Direction, Engine
 from tagkit._model.columns import DAWN, INSTANT, OPEN
 from tagkit._model.instants import instants
 from tagkit._model.resolution import starts
@@ -22,7 +20,7 @@ from tagkit.errors import InputError, require_choice
 
 OPERATORS = ("at", "when", "first", "last", "before", "after", "during")
 _ANCHORED = ("before", "after", "during")
-_WINDOW = ("row", "inward", "key", "known", "only", "exclude", "start", "stop")
+_WINDOW = ("row", "inward", "entity", "relation", "known", "only", "exclude", "start", "stop")
 
 op, start, stop = pl.col("op"), pl.col("start"), pl.col("stop")
 
@@ -69,16 +67,13 @@ def parse(questions: pl.DataFrame, as_known: int) -> pl.DataFrame:
     return parsed
 
 
-def ask(index: Index, questions: pl.DataFrame, granularity: Granularity) -> pl.DataFrame:
+def ask(engine: Engine, questions: pl.DataFrame, granularity: Granularity) -> pl.DataFrame:
     """`row, answer, start, end, period, id` for parsed questions."""
     require_choice("granularity", granularity, GRANULARITIES)
-    asked = search.windows(
-        index,
-        questions.select(
-            "row", "op", "entity", "relation", "known", "exclude", only="value"
-        ).with_columns(inward=questions["direction"] == "in"),
-    )
-    anchors = _anchors(index, questions, granularity)
+    asked = questions.select(
+        "row", "op", "entity", "relation", "known", "exclude", only="value"
+    ).with_columns(inward=questions["direction"] == "in")
+    anchors = _anchors(engine, questions, granularity)
     anchored = asked[anchors["row"]].hstack(anchors.drop("row"))
     unbounded = asked.with_columns(start=DAWN, stop=OPEN)
     reach = anchors.group_by("row").agg(start.min(), stop.max())
@@ -94,29 +89,28 @@ def ask(index: Index, questions: pl.DataFrame, granularity: Granularity) -> pl.D
     periods = pl.concat(
         [
             anchored.filter(op == "at"),
-            _nearest_periods(index, pl.concat(backward), granularity, latest=True),
-            _nearest_periods(index, pl.concat(forward), granularity, latest=False),
+            _nearest_periods(engine, pl.concat(backward), granularity, latest=True),
+            _nearest_periods(engine, pl.concat(forward), granularity, latest=False),
         ]
     )
     windows = pl.concat([periods, unbounded.filter(op == "when"), anchored.filter(op == "during")])
     decided = pl.repeat(None, asked.height, dtype=pl.Int64, eager=True)
     decided.scatter(periods["row"], periods["start"])
-    return _answers(index, _matches(index, windows), asked["inward"], decided)
+    return _answers(engine, _matches(engine, windows), asked["inward"], decided)
 
 
 def _first(frame: pl.DataFrame, test: pl.Expr, column: str) -> list[tuple[int, str]]:
     return frame.select(pl.col("row", column).filter(test).head(1)).rows()
 
 
-def _anchors(index: Index, questions: pl.DataFrame, granularity: Granularity) -> pl.DataFrame:
+def _anchors(engine: Engine, questions: pl.DataFrame, granularity: Granularity) -> pl.DataFrame:
     """`row, start, stop`: the runs of whole periods that questions refer to."""
     timed = questions.filter(op.is_in(("at", *_ANCHORED)), pl.col("time").is_not_null())
     facts = questions.filter(op.is_in(_ANCHORED), pl.col("time").is_null()).select(
         "row", "known", entity="anchor_entity", relation="anchor_relation", only="anchor_value"
     )
-    windows = search.windows(index, facts.with_columns(start=DAWN, stop=OPEN))
-    found = search.overlapping(index, "out", windows)
-    held = index.rectangles.select("valid_from", "valid_to")[found["rectangle"]]
+    windows = facts.with_columns(start=DAWN, stop=OPEN)
+    found = held = engine.lookup(windows).codes("probe", "valid_from", "valid_to")
     spans = pl.concat(
         [
             timed.select("row", first="time", last="time"),
@@ -143,27 +137,27 @@ def _by_direction(windows: pl.DataFrame) -> Iterator[tuple[Direction, pl.DataFra
 
 
 def _nearest_periods(
-    index: Index, windows: pl.DataFrame, granularity: Granularity, *, latest: bool
+    engine: Engine, windows: pl.DataFrame, granularity: Granularity, *, latest: bool
 ) -> pl.DataFrame:
     """Narrow each window to its latest, or earliest, period with a value; drop those without."""
     if windows.is_empty():
         return windows
     found = pl.concat(
-        some.hstack([search.extremes(index, direction, some, latest=latest)])
+        some.hstack([engine.extremes(some, direction, latest=latest)])
         for direction, some in _by_direction(windows)
     ).drop_nulls("instant")
     periods = _periods(found["instant"], found["instant"], granularity)
     return found.drop("start", "stop", "instant").hstack(periods)
 
 
-def _matches(index: Index, windows: pl.DataFrame) -> pl.DataFrame:
+def _matches(engine: Engine, windows: pl.DataFrame) -> pl.DataFrame:
     """`row, rectangle` for what holds in each question's windows, by question and then by rank."""
     windows = _without_overlaps(windows)
     found = []
     for direction, some in _by_direction(windows):
-        hits = search.overlapping(index, direction, some)
+        hits = engine.lookup(some, direction).codes("probe", "rectangle", "valid_from")
         # An interval that spans several windows of a question is reported by the earliest.
-        is_new = index.rectangles["valid_from"][hits["rectangle"]] >= some["floor"][hits["probe"]]
+        is_new = hits["valid_from"] >= some["floor"][hits["probe"]]
         found.append(pl.DataFrame([some["row"][hits["probe"]], hits["rectangle"]]).filter(is_new))
     return found[0].merge_sorted(found[1], "row")
 
@@ -182,17 +176,17 @@ def _without_overlaps(windows: pl.DataFrame) -> pl.DataFrame:
 
 
 def _answers(
-    index: Index, matches: pl.DataFrame, inward: pl.Series, periods: pl.Series
+    engine: Engine, matches: pl.DataFrame, inward: pl.Series, periods: pl.Series
 ) -> pl.DataFrame:
     row, hit = left_join(matches["row"], len(inward))
-    held = index.rectangles.select("row", "entity", "value", "valid_from", "valid_to")
-    held = held[matches["rectangle"].rechunk()[hit]]
+    found = engine.numbered_rectangles(matches["rectangle"].rechunk()[hit])
+    held = found.codes("id", "entity", "value", "valid_from", "valid_to")
     period = pl.lit(periods[row])
     return held.select(
         row,
-        answer=index.terms.decode(held["entity"].zip_with(inward[row], held["value"])),
+        answer=engine.texts(held["entity"].zip_with(inward[row], held["value"])),
         start=pl.col("valid_from").cast(INSTANT),
         end=pl.when(pl.col("valid_to") < OPEN).then("valid_to").cast(INSTANT),
         period=pl.when(hit.is_not_null() & (period < OPEN - 1)).then(period).cast(INSTANT),
-        id=index.ids(held["row"]),
+        id="id",
     )

@@ -10,6 +10,7 @@ from secrets import token_hex
 import polars as pl
 from polars.io.plugins import register_io_source
 
+from tagkit._engine import Rows
 from tagkit._interrupts import interrupted_once
 from tagkit._paths import expanded, resolved
 from tagkit._readers.parquet import NULL_PARTITION
@@ -31,18 +32,17 @@ def whole(indexer: Indexer, table: str) -> Iterator[pl.DataFrame]:
     require_choice("table", table, ("assertions", "timeline"))
     if table == "assertions":
         return indexer.store.segments()
-    index = indexer.engine().index
-    return slices(indexer, index.all_rectangles(), index.timeline)
+    return slices(indexer, indexer.engine().holding(None), Rows.frame)
 
 
 def slices(
-    indexer: Indexer, numbers: pl.Series, read: Callable[[pl.Series], pl.DataFrame]
+    indexer: Indexer, rows: Rows, read: Callable[[Rows], pl.DataFrame]
 ) -> Iterator[pl.DataFrame]:
-    """Read numbered rows a slice at a time; there is always a first, if only for its columns."""
-    for start in range(0, max(len(numbers), 1), SLICE_ROWS):
+    """Read rows a slice at a time; there is always a first, if only for its columns."""
+    for some in rows.slices(SLICE_ROWS):
         if base := indexer.base:
             base.release_pages()
-        yield read(numbers.slice(start, SLICE_ROWS))
+        yield read(some)
 
 
 def export(

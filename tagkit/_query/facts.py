@@ -1,83 +1,47 @@
-"""Reads that take in the whole graph, or one entity's whole past."""
-
-from collections.abc import Iterable
+"""What was said, and one entity's whole past."""
 
 import polars as pl
 
-from tagkit._engine import search
-from tagkit._engine.index import Index
-from tagkit._model import resolution
-from tagkit._model.columns import OPEN
-from tagkit._model.declarations import LABEL
-from tagkit._model.keys import fold_key, fold_keys
-from tagkit._query.point import Point
+from tagkit._engine import DIRECTIONS, Direction, Engine, Relations, Window
+from tagkit._model.keys import fold_key
+from tagkit._query.names import relation_names, warn_of_names
+from tagkit.errors import require_choice
 
-Relations = str | Iterable[str] | None
-
-
-def relation_codes(index: Index, relations: str | Iterable[str]) -> list[int]:
-    """The codes of those of the named relations that are in use."""
-    codes = map(index.relations.code, fold_keys(relations, "relations"))
-    return [code for code in codes if code is not None]
-
-
-def of_relations(index: Index, relations: Relations) -> pl.Expr:
-    """Whether a coded row has one of the relations; None stands for all."""
-    if relations is None:
-        return pl.lit(True)
-    return pl.col("relation").is_in(relation_codes(index, relations))
-
-
-def holding(index: Index, point: Point, relations: Relations = None) -> pl.Series:
-    """The rectangles that contain a point, by entity and relation, then by rank."""
-    return index.rectangles_where(resolution.contains(*point) & of_relations(index, relations))
-
-
-def labels(index: Index, point: Point, keys: pl.Series) -> pl.Series:
-    """The `label` that each entity holds at a point, or else its key."""
-    if index.relations.code(LABEL) is None:
-        return keys
-    probes = keys.to_frame("entity").with_columns(
-        relation=pl.lit(LABEL), start=point.as_of, stop=point.as_of + 1, known=point.as_known
-    )
-    found = search.overlapping(index, "out", search.windows(index, probes))
-    winners = found.filter(pl.col("probe").is_first_distinct())
-    texts = index.terms.decode(index.rectangles["value"][winners["rectangle"]])
-    return keys.clone().scatter(winners["probe"], texts)
+_LEADING = ("entity", "relation", "value", "valid_from", "valid_to", "source")
 
 
 def assertions(
-    index: Index,
-    keys: dict[str, str | None],
-    as_of: int | None,
-    as_known: int | None,
+    engine: Engine,
+    entity: str | None,
+    relation: str | None,
+    value: str | None,
+    begun_by: int,
+    as_known: int,
 ) -> pl.DataFrame:
     """The stored rows that match some of `entity`, `relation` and `value`, in the log's order."""
-    test = pl.col("at") <= (OPEN if as_of is None else as_of)
-    test &= pl.col("knowable") <= (OPEN if as_known is None else as_known)
-    if (relation := keys["relation"]) is not None:
-        test &= of_relations(index, fold_key(relation, "relation"))
-    if (value := keys["value"]) is not None:
-        edge, text = map(index.terms.code, (fold_key(value, "value"), value))
-        target, spelt = pl.col("value").eq_missing(edge), pl.col("value").eq_missing(text)
-        test &= pl.when("edge").then(target).otherwise(spelt)
-    if (entity := keys["entity"]) is None:
-        rows = index.rows_where(test)
-    else:
-        rows = index.rows_about(_code_of(index, entity))
-        rows = rows.filter(index.rows[rows].select(test).to_series())
-    return index.assertions(rows[index.rows["seq"][rows].arg_sort()])
+    entities = [] if entity is None else [fold_key(entity)]
+    relations = None if relation is None else [fold_key(relation, "relation")]
+    rows = engine.rows(
+        entity=entity, relations=relations, value=value, begun_by=begun_by, as_known=as_known
+    )
+    if not len(rows):
+        warn_of_names(engine, entities, relations)
+    return rows[rows.codes("seq").to_series().arg_sort()].frame()
 
 
 def history(
-    index: Index, entity: str, relation: Relations, direction: str, as_known: int
+    engine: Engine, entity: str, relations: Relations, direction: Direction, as_known: int
 ) -> pl.DataFrame:
     """The intervals in which an entity's rows hold, as known then, earliest first."""
-    found = index.rectangles_at(_code_of(index, entity), direction)
-    known = resolution.is_known(as_known)
-    wanted = index.rectangles[found].select(known & of_relations(index, relation)).to_series()
-    return index.facts(found.filter(wanted)).sort("valid_from", "relation", "entity", "value", "id")
-
-
-def _code_of(index: Index, entity: str) -> pl.Series:
-    return pl.Series([index.terms.code(fold_key(entity))], dtype=pl.UInt32).drop_nulls()
+    require_choice("direction", direction, DIRECTIONS)
+    key, wanted = fold_key(entity), relation_names(relations)
+    # A property's value keeps its bytes.
+    ends = pl.Series(list({key, entity} if direction == "in" else {key}))
+    held = engine.touching(ends, direction, Window.ever(as_known), wanted)
+    unanswered = [] if len(held) else [key]
+    if direction == "in":
+        warn_of_names(engine, relations=wanted, values=unanswered)
+    else:
+        warn_of_names(engine, unanswered, wanted)
+    rows = held.facts().sort("valid_from", "relation", "entity", "value", "id")
+    return rows.select(*_LEADING, pl.exclude(_LEADING))

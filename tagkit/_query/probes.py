@@ -1,19 +1,22 @@
 """The point-in-time join: many lookups, each at its own point."""
 
 from collections.abc import Iterable
+from typing import cast
 
 import numpy as np
 import polars as pl
 
-from tagkit._engine import search
-from tagkit._engine.search import DIRECTIONS, Direction
+from tagkit._engine import DIRECTIONS, Direction, Engine
 from tagkit._model.columns import FACT, PAIR
 from tagkit._model.instants import Instant
 from tagkit._model.keys import fold
-from tagkit._query.point import instant_column, settle_all
+from tagkit._query.clocks import instant_column, settle_all
+from tagkit._query.names import beside, warn_of_names
 from tagkit._readers.cells import as_text
 from tagkit._storage.indexer import Indexer
 from tagkit.errors import InputError, require_choice
+
+_NO_KEY = pl.Series([None], dtype=pl.String)
 
 
 def require_columns(frame: pl.DataFrame, names: Iterable[str], what: str) -> None:
@@ -39,25 +42,47 @@ def left_join(probes: pl.Series, count: int) -> tuple[pl.Series, pl.Series]:
 
 
 def resolve_many(
-    indexer: Indexer, probes: pl.DataFrame, as_of: Instant, as_known: Instant, direction: Direction
+    indexer: Indexer,
+    probes: pl.DataFrame,
+    as_of: Instant,
+    as_known: Instant,
+    direction: Direction,
+    labels: bool,
 ) -> pl.DataFrame:
-    """The probes' columns, `row`, and each row that holds at the probe's point, or nulls."""
+    """The probes' columns, `row`, and the strongest row of each value that holds, or nulls."""
     require_choice("direction", direction, DIRECTIONS)
     require_columns(probes, PAIR, "probes")
     now = indexer.store.now()
     valid = instant_column(probes, as_of, "as_of", now)
     known = instant_column(probes, as_known, "as_known", now)
     settle_all(indexer.store, known)
-    index = indexer.engine().index
-    pairs = pl.DataFrame([key_column(probes, name) for name in PAIR])
-    windows = search.windows(index, pairs.with_columns(start=valid, stop=valid + 1, known=known))
-    found = search.overlapping(index, direction, windows)
-    row, hit = left_join(found["probe"], probes.height)
-    answer = "entity" if direction == "in" else "value"
-    held = index.timeline(found["rectangle"][hit], (answer, *FACT[3:])).rename({answer: "value"})
+    engine, inward = indexer.engine(), direction == "in"
+    # A property's value keeps its bytes, and the engine folds what it does not find.
+    entity = as_text(probes["entity"]) if inward else key_column(probes, "entity")
+    pairs = pl.DataFrame([entity.cast(pl.String), key_column(probes, "relation")])
+    points = {"start": valid, "stop": valid + 1, "known": known}
+    found = engine.lookup(pairs.with_columns(**points), direction, cast(int, known.max() or now))
+    found = found.distinct(events=False)
+    row, hit = left_join(found.codes("probe").to_series(), probes.height)
+    if hit.has_nulls():
+        _warn_of_unanswered(engine, pairs[row.filter(hit.is_null())], inward)
+    answer = "entity" if inward else "value"
+    held = found[hit].facts(answer, *FACT[3:], *found.extras).rename({answer: "value"})
+    if labels:
+        keys = held["value"].zip_with(held["edge"].fill_null(False) | inward, _NO_KEY)
+        at_points = pl.DataFrame(
+            {"entity": keys} | {name: one[row] for name, one in points.items()}
+        )
+        names = engine.labels_at(at_points).fill_null(held["value"])
+        held.insert_column(1, names.alias("value_label"))
     held.insert_column(0, row)
-    return probes[row].hstack(held.rename(lambda name: _beside(name, probes)))
+    return probes[row].hstack(held.rename(lambda name: beside(name, probes)))
 
 
-def _beside(name: str, probes: pl.DataFrame) -> str:
-    return _beside(f"{name}_right", probes) if name in probes else name
+def _warn_of_unanswered(engine: Engine, pairs: pl.DataFrame, inward: bool) -> None:
+    keys, relations = pairs["entity"].drop_nulls(), pairs["relation"].drop_nulls().unique()
+    if inward:
+        unknown = keys.filter(engine.encode(keys.to_frame()).to_series().is_null())
+        warn_of_names(engine, relations=relations.to_list(), values=fold(unknown))
+    else:
+        warn_of_names(engine, keys.filter(~engine.is_entity(keys)), relations.to_list())

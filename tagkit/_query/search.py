@@ -1,21 +1,15 @@
 """Find rows by their words, and by the labels of the entities they name."""
 
 import threading
-from weakref import WeakKeyDictionary
 
 import numpy as np
 import polars as pl
 
-from tagkit._engine.index import Index
-from tagkit._engine.layer import Layer
-from tagkit._model.columns import ASSERTION, FACT
+from tagkit._engine import Engine, Window
 from tagkit._model.declarations import LABEL
-from tagkit._model.resolution import contains
 from tagkit._model.sorting import sort_order
 from tagkit._query.fulltext import TextIndex, limited, words_of
-from tagkit._query.point import Point
 
-_SHOWN = [name for name in FACT if name in ASSERTION]
 _WORDED = ("entity", "relation", "value", "evidence")
 
 
@@ -25,19 +19,19 @@ class _Corpus:
     A row is document `2 * seq`. A label's text alone is also document `2 * seq + 1`.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, _: Engine) -> None:
         self.texts = TextIndex()
         self._next_seq = 0
         self._lock = threading.Lock()
 
-    def catch_up(self, index: Index) -> None:
+    def catch_up(self, engine: Engine) -> None:
         with self._lock:
-            new = index.rows_where(pl.col("seq") >= self._next_seq)
-            if new.is_empty():
+            new = engine.rows().filter(pl.col("seq") >= self._next_seq)
+            if not len(new):
                 return
-            rows = index.rows.select("seq", *_WORDED)[new]
+            rows = new.codes("seq", *_WORDED)
             rows = rows[sort_order(rows.select("seq"))]
-            self.texts.add(rows, lambda batch: _documents(index.decode(batch)))
+            self.texts.add(rows, lambda batch: _documents(engine.decode(batch)))
             self._next_seq = rows["seq"][-1] + 1
 
 
@@ -48,58 +42,48 @@ def _documents(rows: pl.DataFrame) -> pl.DataFrame:
     return whole.merge_sorted(labels, "document")
 
 
-# A corpus goes when its base does, as in an erasure.
-_CORPORA: WeakKeyDictionary[Layer, _Corpus] = WeakKeyDictionary()
-
-
 class Searcher:
     """Searches one index at any point."""
 
-    def __init__(self, index: Index) -> None:
-        self._index = index
-        self._corpus = _CORPORA.setdefault(index.layers[0], _Corpus())
-        self._corpus.catch_up(index)
-        rows = index.rows_where(pl.col("seq").is_not_null())
-        seqs = index.rows["seq"][rows].to_numpy()
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._corpus = engine.cached(_Corpus, lasting=True)
+        self._corpus.catch_up(engine)
+        rows, numbers = engine.rows().codes("row", "seq")
+        seqs = numbers.to_numpy()
         self._row_of_seq = np.zeros(seqs.max(initial=-1) + 1, np.uint32)
         self._row_of_seq[seqs] = rows.to_numpy()
 
-    def search(self, point: Point, text: str, limit: int | None) -> pl.DataFrame:
+    def search(self, window: Window, text: str, limit: int | None) -> pl.DataFrame:
         """The matching rows with `score` and `holds`, best first."""
-        hits = self.scores(point, words_of(text))
-        hits = hits.with_columns(holds=self._holds(hits["row"], point))
-        hits = hits.with_columns(self._index.ids(hits["row"]))
+        hits = self.scores(window, words_of(text))
+        rows = self._engine.numbered_rows(hits["row"])
+        hits = hits.with_columns(rows.holds(window), *rows.codes("id"))
         hits = limited(hits.sort("score", "holds", "id", descending=[True, True, False]), limit)
-        return hits.select("score", "holds").hstack(self._index.assertions(hits["row"])[_SHOWN])
+        rows = self._engine.numbered_rows(hits["row"], window.as_known)
+        return hits.select("score", "holds").hstack(rows.facts())
 
-    def scores(self, point: Point, words: list[str]) -> pl.DataFrame:
+    def scores(self, window: Window, words: list[str]) -> pl.DataFrame:
         """`row, score` for the rows knowable and begun at a point that match any of the words."""
         seq = pl.col("document") // 2
         # Another thread may have brought the corpus up to a later index.
         hits = self._corpus.texts.scores(words).filter(seq < len(self._row_of_seq))
         hits = hits.with_columns(row=self._row_of_seq[hits.select(seq).to_series().to_numpy()])
         is_label = pl.col("document") % 2 == 1
-        labelled = self._naming(hits.filter(is_label), point)
+        labelled = self._naming(hits.filter(is_label), window)
         hits = pl.concat([hits.filter(~is_label).select("row", "score"), labelled])
         hits = hits.group_by("row").sum()
-        times = self._index.rows.select("at", "knowable")[hits["row"]]
-        return hits.filter((times["at"] <= point.as_of) & (times["knowable"] <= point.as_known))
+        times = self._engine.numbered_rows(hits["row"]).codes("at", "knowable")
+        return hits.filter((times["at"] <= window.last) & (times["knowable"] <= window.as_known))
 
-    def _naming(self, labels: pl.DataFrame, point: Point) -> pl.DataFrame:
+    def _naming(self, labels: pl.DataFrame, window: Window) -> pl.DataFrame:
         """Pass the score of each label that holds to the rows that name its entity."""
-        rows = self._index.rows
         if labels.is_empty():
             return labels.select("row", "score")
-        labels = labels.filter(self._holds(labels["row"], point))
-        scores = labels.select("score", rows["entity"][labels["row"]]).group_by("entity").max()
-        ends = rows.lazy().with_row_index("row")
+        rows = self._engine.numbered_rows(labels["row"])
+        held = labels.hstack(rows.codes("entity")).filter(rows.holds(window))
+        scores = held.select("score", "entity").group_by("entity").max()
+        ends = self._engine.rows().codes("row", "entity", "value", "edge").lazy()
         targets = ends.filter("edge").select("row", entity="value")
         named = pl.concat([ends.select("row", "entity"), targets]).join(scores.lazy(), "entity")
-        found = named.select("row", "score").collect()
-        return found.filter(self._index.is_live(found["row"]))
-
-    def _holds(self, rows: pl.Series, point: Point) -> pl.Series:
-        held = self._index.rectangles.select(pl.col("row").filter(contains(*point))).to_series()
-        holds = np.zeros(self._index.rows.height, bool)
-        holds[held.to_numpy()] = True
-        return pl.Series(holds[rows.to_numpy()])
+        return named.select("row", "score").collect()

@@ -3,36 +3,44 @@
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from typing import Any
+from typing import Any, cast
 
 import polars as pl
 
-from tagkit._engine.index import Index
-from tagkit._model.columns import FACT
+from tagkit._engine import Engine, Rows
+from tagkit._model.columns import ALWAYS, FACT
+from tagkit._model.instants import instants
+from tagkit._query.clocks import NOW, settle
 from tagkit._query.export import slices
 from tagkit._storage.indexer import Indexer
 from tagkit.errors import InputError
 
 Parameters = Sequence[Any] | Mapping[str, Any] | None
 
-# An instant is spelled as elsewhere in tagkit: a year or a month means its first moment.
-# A macro's arguments are pasted in, so where they stand no column may have a name that users write.
+# Text and years go to tagkit's own parser. A macro's arguments are pasted in, so where they stand
+# no column may have a name that users write.
 _MACROS = """
 SET TimeZone = 'UTC';
-CREATE MACRO instant(given) AS CASE
-    WHEN given IS NULL OR given::VARCHAR = 'now' THEN make_timestamptz({now})
-    WHEN regexp_full_match(given::VARCHAR, '-?[0-9]{{1,4}}')
-        THEN make_date(given::VARCHAR::INTEGER, 1, 1)::TIMESTAMPTZ
-    WHEN regexp_full_match(given::VARCHAR, '-?[0-9]{{4}}-[0-9]{{2}}')
-        THEN (given::VARCHAR || '-01')::TIMESTAMPTZ
-    ELSE given::VARCHAR::TIMESTAMPTZ END;
+CREATE MACRO instant(given, clock) AS make_timestamptz(CASE
+    WHEN given IS NULL THEN {now}
+    WHEN typeof(given) = 'DATE' OR typeof(given) LIKE 'TIMESTAMP%'
+        THEN epoch_us(TRY_CAST(given::VARCHAR AS TIMESTAMPTZ))
+    ELSE tagkit_instant(given::VARCHAR, clock) END);
 CREATE MACRO facts(as_of := NULL, as_known := NULL) AS TABLE
     SELECT {columns} FROM (
         FROM (SELECT COLUMNS('.+') AS ":\\0" FROM temp.timeline)
-        WHERE ":valid_from" <= instant(as_of) AND ":known_from" <= instant(as_known)
-        AND (":valid_to" IS NULL OR instant(as_of) < ":valid_to")
-        AND (":known_to" IS NULL OR instant(as_known) < ":known_to"));
+        WHERE ":valid_from" <= instant(as_of, 'as_of')
+        AND ":known_from" <= instant(as_known, 'as_known')
+        AND (":valid_to" IS NULL OR instant(as_of, 'as_of') < ":valid_to")
+        AND (":known_to" IS NULL OR instant(as_known, 'as_known') < ":known_to"));
 """
+_SETTINGS: dict[str, Any] = {
+    # Nothing is downloaded, and a misspelt table is not looked for among Python's variables.
+    "autoinstall_known_extensions": False,
+    "python_enable_replacements": False,
+    # A spill to disk would be out of an erasure's reach.
+    "temp_directory": "",
+}
 _QUOTED = re.compile(r"'[^']*'|\"[^\"]*\"|--.*")
 _BARE_KEYWORD = re.compile(r"(?<!\.)\bat\b(?! +time +zone)|(?<!\.)\bby\b", re.IGNORECASE)
 _CLAUSE = re.compile(r"\b(group|order|partition|union(\s+all)?)\s+by\b", re.IGNORECASE)
@@ -68,23 +76,63 @@ def sql(
         raise InputError(f"query must be text; got {query!r}")
     if isinstance(parameters, str) or not isinstance(parameters, Sequence | Mapping | None):
         raise InputError(f"parameters must be a list or a dict; got {parameters!r}")
-    now, index = indexer.store.now(), indexer.engine().index
-    tables = _tables(indexer, index)
+    now, engine = indexer.store.now(), indexer.engine()
+    tables, parser = _tables(indexer, engine), _InstantParser(now)
     if taken := {name.lower() for name in frames} & tables.keys():
         raise InputError(f"{taken.pop()!r} is one of the graph's own tables: pick another name")
-    # Nothing is downloaded, and a misspelt table is not looked for among Python's variables.
-    settings = {"autoinstall_known_extensions": False, "python_enable_replacements": False}
-    with duckdb.connect(config={**settings}) as database:
+    with duckdb.connect(config={**_SETTINGS}) as database:
         try:
             for name, table in {**tables, **frames}.items():
                 database.register(name, table)
-            columns = ", ".join(f'":{name}" AS "{name}"' for name in FACT)
+            parser.register(database)
+            columns = ", ".join(map(_fact_column, (*FACT, *engine.extras)))
             database.execute(_MACROS.format(now=now, columns=columns))
-            return _interruptibly(database, lambda: database.sql(query, params=parameters))
+            result = _interruptibly(database, lambda: database.sql(query, params=parameters))
         except duckdb.Error as error:
-            raise InputError(f"{error}{_hint(query, error)}") from None
+            raise parser.error or InputError(f"{error}{_hint(query, error)}") from None
         except pl.exceptions.PolarsError as error:
             raise InputError(f"a frame cannot hold this result, so cast it: {error}") from None
+    if parser.latest_known is not None:
+        settle(indexer.store, parser.latest_known)
+    return result
+
+
+class _InstantParser:
+    """tagkit's parser of instants, as a function that SQL calls."""
+
+    def __init__(self, now: int) -> None:
+        self._now = now
+        self.error: InputError | None = None
+        self.latest_known: int | None = None
+
+    def register(self, database: Any) -> None:
+        database.create_function(
+            "tagkit_instant", self._parse, ["VARCHAR", "VARCHAR"], "BIGINT", type="arrow"
+        )
+
+    def _parse(self, spelled: Any, clocks: Any) -> Any:
+        texts, clock = pl.Series(spelled), str(clocks[0])
+        try:
+            found = (
+                instants(texts.set(texts == NOW, None), clock).to_physical().fill_null(self._now)
+            )
+        except InputError as error:
+            self.error = error
+            raise
+        if clock == "as_known":
+            self.latest_known = max(cast(int, found.max()), self.latest_known or ALWAYS)
+        return found.to_arrow()
+
+
+def _fact_column(name: str) -> str:
+    stored = _quoted(f":{name}")
+    if name in ("at", "seen", "valid_from"):
+        stored = f"nullif({stored}, make_timestamptz({ALWAYS}))"
+    return f"{stored} AS {_quoted(name)}"
+
+
+def _quoted(name: str) -> str:
+    return '"{}"'.format(name.replace('"', '""'))
 
 
 def _interruptibly(database: Any, run: Callable[[], Any]) -> pl.DataFrame:
@@ -109,7 +157,7 @@ def _frame(result: Any) -> pl.DataFrame:
     spans = [place for place, kind in enumerate(result.types) if str(kind) == "INTERVAL"]
     if not spans:
         return pl.DataFrame(result.pl())
-    names = ('"{}"'.format(name.replace('"', '""')) for name in result.columns)
+    names = map(_quoted, result.columns)
     cells = (
         f"{'epoch_us' if place in spans else ''}(#{place + 1}) AS {name}"
         for place, name in enumerate(names)
@@ -118,16 +166,15 @@ def _frame(result: Any) -> pl.DataFrame:
     return frame.with_columns(pl.nth(spans).cast(pl.Duration("us")))
 
 
-def _tables(indexer: Indexer, index: Index) -> dict[str, object]:
+def _tables(indexer: Indexer, engine: Engine) -> dict[str, object]:
     none = pl.Series(dtype=pl.UInt32)
-    every_row = pl.col("entity").is_not_null()
     return {
         "assertions": _Stream(
-            index.assertions(none),
-            lambda: slices(indexer, index.rows_where(every_row), index.assertions),
+            engine.numbered_rows(none).frame(), lambda: slices(indexer, engine.rows(), Rows.frame)
         ),
         "timeline": _Stream(
-            index.timeline(none), lambda: slices(indexer, index.all_rectangles(), index.timeline)
+            engine.numbered_rectangles(none).frame(),
+            lambda: slices(indexer, engine.holding(None), Rows.frame),
         ),
     }
 

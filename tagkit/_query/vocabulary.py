@@ -5,8 +5,11 @@ from dataclasses import dataclass
 import polars as pl
 
 from tagkit._display import Card, Displayed, Table
-from tagkit._engine.index import Index
-from tagkit._model.declarations import DECLARATIONS, known_at
+from tagkit._engine import Engine
+from tagkit._model.declarations import DECLARATIONS, PREFIX, known_at
+
+# The relation under which a graph notes the dates of its extracts.
+EXTRACT = "extract"
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -34,13 +37,17 @@ class Vocabulary(Displayed):
         return f"Vocabulary(relations={used:,}, declared={declared:,})"
 
 
-def vocabulary(index: Index, as_known: int) -> Vocabulary:
-    known = index.rows.select("entity", "relation", "edge")[
-        index.rows_where(pl.col("knowable") <= as_known)
-    ]
+def vocabulary(engine: Engine, as_known: int) -> Vocabulary:
+    rows = engine.rows(as_known=as_known)
+    known = rows.codes("entity", "relation", "edge", "erased").filter(~pl.col("erased"))
+    if engine.has_relation(EXTRACT):
+        subjects, relations = engine.decode(known.select("entity", "relation"))
+        known = known.filter(~(subjects.str.starts_with(PREFIX) & (relations == EXTRACT)))
     counts = known.group_by("relation").agg(
         assertions=pl.len(), edges=pl.sum("edge"), entities=pl.n_unique("entity")
     )
     terms = (pl.col("value").filter(kind=kind).first().alias(kind) for kind in DECLARATIONS)
-    declared = index.declarations.filter(known_at(pl.lit(as_known))).group_by("relation").agg(terms)
-    return Vocabulary(index.decode(counts).sort("relation"), declared.sort("relation"))
+    declared = (
+        engine.declarations.filter(known_at(pl.lit(as_known))).group_by("relation").agg(terms)
+    )
+    return Vocabulary(engine.decode(counts).sort("relation"), declared.sort("relation"))

@@ -5,14 +5,13 @@ import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 
-from tagkit._engine.search import DIRECTIONS, Direction
+from tagkit._engine import DIRECTIONS, Direction, Window
 from tagkit._model.columns import BOUNDS, OPEN
 from tagkit._model.declarations import LABEL
 from tagkit._model.instants import Instant
 from tagkit._model.iso import DAY
 from tagkit._model.keys import fold_key
-from tagkit._query.facts import of_relations
-from tagkit._query.point import Point, instant_or_now
+from tagkit._query.clocks import instant_or_now
 from tagkit.errors import require_choice, require_count
 from tagkit.graph import Graph
 from tagkit.plot.canvas import (
@@ -58,7 +57,7 @@ def history(
     rows = graph.history(entity, relation, direction=direction, as_known=as_known)
     names = _names_known(graph, as_known)
     title = f"History of {short(names.entity(fold_key(entity)), 60)}"
-    known = f"As known {moment(names.point.as_known)}."
+    known = f"As known {moment(names.window.as_known)}."
     if rows.is_empty():
         hint = " For edges that point at it, pass direction='in'." if direction == "out" else ""
         return Chart.empty(title, f"Nothing holds at any time.{hint} {known}")
@@ -79,7 +78,7 @@ def history(
     )
     chart = Chart.titled(title, 1.3 + LINE * lanes.height)
     axes = chart.panel()
-    _draw(axes, drawn, names.point.as_of)
+    _draw(axes, drawn, names.window.as_of)
     called = zip(lanes["relation"], _far_names(names, lanes), strict=True)
     joint = ": " if direction == "out" else " ← "
     name_rows(axes, [f"{short(relations[key], 24)}{joint}{name}" for key, name in called])
@@ -107,11 +106,8 @@ def plane(
     require_count("limit", limit, 1)
     names, relation = Names.of(graph.at()), fold_key(relation, "relation")
     title = f"{short(names.entity(fold_key(entity)), 44)}: {short(names.relation(relation))}"
-    index = names.graph
-    code = index.terms.encode(pl.Series([fold_key(entity)])).drop_nulls()
-    found = index.rectangles_at(code, direction)
-    wanted = index.rectangles[found].select(of_relations(index, relation)).to_series()
-    rows = index.timeline(found.filter(wanted), ("entity", "relation", "value", "edge", *BOUNDS))
+    found = names.engine.touching(pl.Series([fold_key(entity)]), direction, None, relation)
+    rows = found.frame("entity", "relation", "value", "edge", *BOUNDS)
     if rows.is_empty():
         return Chart.empty(title, "Nothing holds at any point.")
     bars = _bars(rows, direction, "known_from", "known_to")
@@ -136,7 +132,7 @@ def plane(
     drawn = bars.tail(_MOST_BARS).with_columns(low=low, high=low + 0.94 / strips, color=shade)
     chart = Chart.titled(title, max(3, 1.5 + states.height * max(0.5, 0.09 * strips)))
     axes = chart.panel()
-    _draw(axes, drawn, names.point.as_of)
+    _draw(axes, drawn, names.window.as_of)
     axes.set_yticks(states["y"], _known_ticks(states["known"].to_list()))
     axes.set(ylim=(0, states.height), xlabel="valid time", ylabel="known from")
     axes.grid(color=FAINT)
@@ -152,8 +148,8 @@ def plane(
 def _names_known(graph: Graph, as_known: Instant | None) -> Names:
     """Names at the present of an `as_known`, so that a past picture is the same on any day."""
     names = Names.of(graph.at())
-    known = instant_or_now(as_known, "as_known", names.point.as_known)
-    return names._replace(point=Point(known, known))
+    known = instant_or_now(as_known, "as_known", names.window.as_known)
+    return names._replace(window=Window.at(known, known))
 
 
 def _bars(rows: pl.DataFrame, direction: str, *more: str) -> pl.DataFrame:
@@ -162,7 +158,7 @@ def _bars(rows: pl.DataFrame, direction: str, *more: str) -> pl.DataFrame:
 
 
 def _last_instant(names: Names) -> pl.Expr:
-    return (_END - 1).fill_null(names.point.as_of).max()
+    return (_END - 1).fill_null(names.window.as_of).max()
 
 
 def _far_names(names: Names, lanes: pl.DataFrame) -> list[str]:

@@ -6,12 +6,10 @@ from typing import NamedTuple, Self
 
 import polars as pl
 
-from tagkit._engine.index import Index
+from tagkit._engine import Engine, Window
 from tagkit._model.declarations import PREFIX
 from tagkit._network.expand import Expansion
 from tagkit._network.paths import Path
-from tagkit._query.facts import labels
-from tagkit._query.point import Point
 from tagkit.plot.canvas import short
 from tagkit.plot.time_axis import moment
 from tagkit.view import View
@@ -20,17 +18,15 @@ from tagkit.view import View
 class Names(NamedTuple):
     """The `label` properties that hold at a point. A relation's is that of `relation:R`."""
 
-    graph: Index
-    point: Point
+    engine: Engine
+    window: Window
 
     @classmethod
     def of(cls, read: View | Expansion | Path) -> Self:
-        return cls(
-            read._indexer.engine().index if isinstance(read, View) else read._index, read._point
-        )
+        return cls(read._indexer.engine() if isinstance(read, View) else read._engine, read._window)
 
     def at(self, as_of: int) -> Self:
-        return self._replace(point=self.point._replace(as_of=as_of))
+        return self._replace(window=Window.at(as_of, self.window.as_known))
 
     def entities(self, keys: Iterable[str]) -> dict[str, str]:
         """Each key's label. Entities that share one are told apart by their keys."""
@@ -46,13 +42,14 @@ class Names(NamedTuple):
         return self._labels([key], PREFIX)[key]
 
     def caption(self, lead: str = "As of", *, exact: bool = False) -> str:
-        as_of, as_known = (moment(instant, exact=exact) for instant in self.point)
-        return f"{lead} {as_of}, as known {as_known}."
+        start, stop, as_known = (moment(instant, exact=exact) for instant in self.window)
+        when = f"{lead} {start}" if self.window.is_point else f"From {start} until {stop}"
+        return f"{when}, as known {as_known}."
 
     def _labels(self, keys: Iterable[str], prefix: str) -> dict[str, str]:
         asked = list(dict.fromkeys(keys))
         subjects = pl.Series([prefix + key for key in asked], dtype=pl.String)
-        found = labels(self.graph, self.point, subjects) if asked else subjects
+        found = self.engine.labels(self.window, subjects)
         return {
             key: key if label == prefix + key else label
             for key, label in zip(asked, found, strict=True)

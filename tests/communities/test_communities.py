@@ -246,7 +246,7 @@ def test_a_patched_index_changes_nothing():
     graph = generated(SHAPES["tree-like"], 1_500)
     graph.timeline()
     graph.add(edges([("a", "e1"), ("e10x", "a"), ("e7", "e900")]), edge=True)
-    assert len(graph._indexer.engine().index.layers) == 2
+    assert len(graph._indexer.engine()._index.layers) == 2
     whole = graph_with(edges(graph.at().facts().select("entity", "value").rows()))
     assert same(graph.at().communities(), whole.at().communities())
 

@@ -37,17 +37,16 @@ def patched():
     later = shapes.history(300, seed=2).drop("wrote")
     strangers = later.with_columns(pl.col("entity") + " the second, whose key is long")
     graph.add(pl.concat([later, strangers]), retractions=True)
-    assert len(graph._indexer.engine().index.layers) == 2
+    assert len(graph._indexer.engine()._index.layers) == 2
     return graph
 
 
 @pytest.mark.parametrize("read", READS)
 def test_a_patched_index_in_small_shares_equals_a_rebuilt_one(patched, read, monkeypatch):
     expected = READS[read](tagkit.Graph.replay(patched.assertions()))
-    monkeypatch.setattr("tagkit._query.diff._ROWS_COMPARED_AT_ONCE", 500)
+    monkeypatch.setattr("tagkit._engine.diff._ROWS_COMPARED_AT_ONCE", 500)
     monkeypatch.setattr("tagkit._model.frames._PLACES_GATHERED_ACROSS", 100)
-    monkeypatch.setattr("tagkit._communities.splitting._VERTICES_FOR_THREADS", 1)
-    monkeypatch.setattr("tagkit._engine.search._LONG_LIST", 0)
-    monkeypatch.setattr("tagkit._engine.search._MANY_WINDOWS", 100)
+    monkeypatch.setattr("tagkit._engine.lookup._LONG_LIST", 0)
+    monkeypatch.setattr("tagkit._engine.lookup._MANY_WINDOWS", 100)
     assert expected.height > 1000
     assert READS[read](patched).equals(expected)

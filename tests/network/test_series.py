@@ -1,37 +1,70 @@
 import polars as pl
 import pytest
 from hypothesis import given
+from hypothesis import strategies as st
 
 from tagkit import InputError
-from tests.histories import SECOND, WRITES, graphs, histories, instant, utc
+from tests.histories import SECOND, WRITES, add, graphs, histories, instant, utc
 
 
-def by_relation(view):
-    return view.facts().group_by("relation").agg(count=pl.len().cast(pl.Int64)).sort("relation")
+def counted(view, *by):
+    facts = view.facts()
+    facts = (
+        facts.unique({"entity", "relation", "value", *by})
+        if "occurrence" not in facts
+        else facts.unique(
+            [
+                *{"entity", "relation", "value", *by},
+                pl.when(pl.col("occurrence").is_not_null()).then("id"),
+            ]
+        )
+    )
+    count = pl.len().cast(pl.Int64).alias("count")
+    return facts.group_by(by).agg(count).sort(by) if by else facts.select(count)
 
 
-@pytest.mark.filterwarnings("ignore:.*(has no entity|is before the graph)")
-@given(histories(sizes=(12, 30)))
-def test_counts_and_degrees_equal_those_of_each_view(rows):
+@pytest.mark.filterwarnings("ignore:.*(No row names|is before the graph)")
+@given(histories(sizes=(12, 30), events=True), st.sampled_from(["relation", "value", "source"]))
+def test_counts_and_degrees_equal_those_of_each_view(rows, by):
     graph, last = graphs(rows)[len(rows) % 2], instant(WRITES[-1])
+    valid = {"start": instant(-2 * SECOND), "end": instant(2 * SECOND), "as_known": last}
     spans = [
-        {"start": instant(-2 * SECOND), "end": instant(2 * SECOND), "as_known": last},
+        valid | {"over": "instant"},
+        valid | {"over": "period", "every": "2s"},
         {"start": instant(WRITES[0]), "end": last, "along": "as_known", "as_of": 1970},
     ]
     for span in ({"every": "1s"} | span for span in spans):
-        total = graph.series(lambda view: {"count": view.facts().height}, **span)
-        assert graph.series("count", **span).equals(total)
-        counts = graph.series("count", by="relation", **span).filter(pl.col("count") > 0)
-        assert counts.equals(graph.series(by_relation, **span))
+        assert graph.series("count", **span).equals(graph.series(counted, **span))
+        counts = graph.series("count", by=by, **span).filter(pl.col("count") > 0)
+        assert counts.equals(graph.series(lambda view: counted(view, by), **span))
         degrees = graph.series("degree", entities=["a", "b"], **span).filter(pl.col("degree") > 0)
         scores = graph.series(lambda view: view.centrality("degree").sort("entity"), **span)
-        assert degrees.rows() == scores.filter(pl.col("score") > 0, pl.col("entity") < "c").rows()
+        scores = scores.filter(pl.col("score") > 0)
+        assert degrees.rows() == scores.filter(pl.col("entity") < "c").rows()
+        assert graph.series("degree", **span).rows() == scores.rows()
 
 
-def test_steps_follow_the_calendar(staff):
+def test_events_go_by_period_and_the_rest_by_instant(graph):
+    days = ["2020-01-15", "2020-01-15", "2020-01-31", "2020-03-01"]
+    add(graph, *(("ann", "gave", "fund", day) for day in days), edge=True, event=True)
+    add(graph, ("ann", "chairs", "fund", "2020-01-20", "2020-02-10"), edge=True)
+    monthly = {"end": "2020-03", "every": "1mo"}
+    assert graph.series(**monthly).rows() == [
+        (utc(2020, month, 1), count) for month, count in ((1, 3), (2, 1), (3, 1))
+    ]
+    assert graph.series(over="period", **monthly)["count"].to_list() == [4, 1, 1]
+    assert graph.series(over="instant", **monthly)["count"].to_list() == [1, 1]
+    assert graph.series(lambda view: view.facts("gave").height, **monthly)["value"].sum() == 4
+
+
+def test_steps_go_from_the_start_or_else_fall_on_round_dates(staff):
     steps = staff.series("count", "2019-01-31", "2019-04-01", every="1mo")["as_of"]
-    assert steps.to_list() == [utc(2019, month, 1) for month in (2, 3, 4)]
+    assert steps.to_list() == [utc(2019, 1, 31), utc(2019, 2, 28), utc(2019, 3, 31)]
+    steps = staff.series("count", "2017-07-01", 2019)["as_of"]
+    assert steps.to_list() == [utc(2017, 7, 1), utc(2018, 7, 1)]
+    add(staff, ("ann", "label", "Ann", "always"))
     assert staff.series()["as_of"][0] == utc(2015, 1, 1)
+    assert staff.series(end=2024, every="4y")["as_of"].dt.year().to_list() == [2016, 2020, 2024]
     assert staff.series(lambda view: view.as_of[:5], -2, 0)["value"].to_list() == [
         "-0002",
         "-0001",
@@ -44,9 +77,9 @@ def test_steps_follow_the_calendar(staff):
     [
         ({"every": "yearly"}, "y, q, mo"),
         ({"every": "1s"}, "over 1,000,000 steps"),
-        ({"start": "2019-02", "end": "2019-03"}, "no step of '1y'"),
+        ({"start": "2019-04", "end": "2019-03"}, "no step of '1y'"),
         ({"measure": "mean"}, "'count', 'degree' or a function"),
-        ({"measure": "degree"}, "entities="),
+        ({"along": "as_known", "over": "period"}, "periods of valid time"),
         ({"entities": "ann"}, "does not apply"),
         ({"as_of": 2019}, "as_of moves"),
         ({"along": "valid"}, "'as_of', 'as_known'"),

@@ -53,7 +53,7 @@ def test_a_path_knows_its_weakest_edge(graph):
 
 def test_unknown_entities_are_named(staff):
     now = staff.at()
-    with pytest.warns(TagkitWarning, match=r"\['Oslo', 'zed'\]"):
+    with pytest.warns(TagkitWarning, match="'Oslo'.*'zed'"):
         assert now.neighbors(["zed", "bob", "Oslo"]).height == 2
     with pytest.warns(TagkitWarning, match="zed"):
         assert now.path("ann", "zed") is None
@@ -111,7 +111,7 @@ def test_to_igraph_carries_labels_and_is_the_callers_own(staff):
     add(staff, ("acme", "label", "Acme Ltd", 2000))
     then = staff.at(2019)
     then.to_igraph().delete_vertices([0])
-    assert then.to_igraph().vs["label"] == ["Acme Ltd", "ann", "bob", "globex"]
+    assert then.to_igraph().vs["label"] == ["Acme Ltd", "ann", "bob"]
     assert then.to_igraph().es["valid_to"] == ["2021-01-01T00:00:00Z", None]
 
 
@@ -133,7 +133,7 @@ def test_a_short_wait_can_need_a_later_arrival(graph):
 
 
 def test_circling_for_ever_is_refused(graph, monkeypatch):
-    monkeypatch.setattr("tagkit._network.reach.MOST_VISITS", 1000)
+    monkeypatch.setattr("tagkit._engine.arrivals.MOST_VISITS", 1000)
     add(
         graph,
         ("s", "r", "a", 1990, 1991),

@@ -13,14 +13,25 @@ from hypothesis import strategies as st
 
 from tagkit import Budget, Decay
 from tests import reference, reference_walks
-from tests.histories import SECOND, WRITES, graphs, histories, instant, points, replayed, view
+from tests.histories import (
+    AS_OF,
+    SECOND,
+    WRITES,
+    graphs,
+    histories,
+    instant,
+    points,
+    replayed,
+    view,
+    window,
+)
 from tests.reference import Row
 
 ENTITIES = ("a", "ab", "b", "c", "d", "Z", "é", "😀")
 DIRECTIONS = ("out", "in", "both")
-networks = histories(ENTITIES, ("r", "q", "p"), sizes=(15, 40, 70), edges=0.9)
+networks = histories(ENTITIES, ("r", "q", "p"), sizes=(15, 40, 70), edges=0.9, events=True)
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*(not visible|cut short|not known)")
+pytestmark = pytest.mark.filterwarnings("ignore:.*(not visible|cut short|not known|No row names)")
 
 
 def trials(rows, count):
@@ -109,10 +120,29 @@ def test_neighbors_and_paths(rows):
 def test_igraph_has_the_visible_entities_and_their_edges(rows):
     for graph, (_, point, _, _) in product(graphs(rows), trials(rows, 4)):
         network = view(graph, *point).to_igraph()
-        names = [name for name in network.vs["name"] if name != "~"]
-        assert names == sorted(e for e in ENTITIES if reference.is_visible(rows, e, *point))
+        held = reference.facts(rows, *point), reference.edges(rows, *point)
+        assert network.vs["name"] == reference.network(*held)
         found = [(e.source_vertex["name"], e.target_vertex["name"], e["id"]) for e in network.es]
         assert found == [(row.entity, row.value, row.id) for row in reference.edges(rows, *point)]
+
+
+@given(networks)
+def test_a_window_has_the_edges_that_hold_while_both_ends_show(rows):
+    for graph, (draw, (_, as_known), direction, relations) in product(
+        graphs(rows), trials(rows, 2)
+    ):
+        span = *sorted(draw.sample(AS_OF, 2)), as_known
+        then, edges = window(graph, *span), reference.during(reference.edges, rows, *span)
+        edges = [row for row in edges if relations is None or row.relation in relations]
+        arcs = [arc[:2] for arc in reference_walks.arcs(reference.counted(edges), direction)]
+        names = reference.network(reference.during(reference.facts, rows, *span), edges)
+        options = {"direction": direction, "relations": relations}
+        assert dict(then.centrality("degree", **options).rows()) == {
+            name: sum(tail == name for tail, _ in arcs) for name in names
+        }
+        for source in {tail for tail, _ in arcs[:1]}:
+            hops = nx.single_source_shortest_path_length(nx.DiGraph(arcs), source)
+            assert dict(then.neighbors(source, 32, **options).rows()) == hops
 
 
 @given(networks)

@@ -9,6 +9,7 @@ from tests.histories import add, instant
 COUNT = 20_000
 
 
+@pytest.mark.filterwarnings("ignore:No row names the entity .nobody")
 def test_resolve_many_keeps_the_probes_columns_and_order(staff):
     probes = pl.DataFrame(
         {"entity": [" bob", "nobody", None, "ann"], "relation": "works_at", "at": 2019, "value": 1}

@@ -1,27 +1,17 @@
-"""The breadth-first walk, compiled. It reads the timeline's index, so every point costs the same.
-
-Import this lazily.
-"""
+"""The breadth-first walk. It reads the timeline's index, so every point costs the same."""
 
 from typing import Any, NamedTuple
 
-import numpy as np
-from numba.core import types
-from numba.experimental import structref
-
-from tagkit._engine import boxes
+from tagkit._engine import boxes, jit, trail
 from tagkit._engine.directory import NODE_BITS, Array, Directory
-from tagkit._engine.jit import allocating, inlined, prefetch
-from tagkit._engine.layer import Order, Rectangles
+from tagkit._engine.layer import Order
 from tagkit._engine.lexicon import RANK_STRIDE
-from tagkit._engine.scan import box_at, fetch_rectangle, lower_bound, meets
-from tagkit._network import trail
-from tagkit._network.trail import DEPTH, FLAGS, NODE, PARENT, ROW, TURN
+from tagkit._engine.scan import box_at, meets, signed, span_of
+from tagkit._engine.trail import DEPTH, FLAGS, NODE, PARENT, ROW, TURN
+from tagkit._engine.visibility import Presences, first_shown, first_shown_together
 
 UNWANTED = -1.0
 _RELATION = 2**NODE_BITS - 1
-# A frontier's memory is fetched ahead for so many nodes, so many rows of each, in these strides.
-_AHEAD, _FETCHED, _CACHE_LINE = 256, 24, 6
 
 
 class Ranks(NamedTuple):
@@ -29,13 +19,6 @@ class Ranks(NamedTuple):
 
     settled: int
     recent: Array
-
-
-class Presence(NamedTuple):
-    """One layer's rectangles on which entities show, by entity."""
-
-    directory: Directory
-    bounds: Rectangles
 
 
 class Names(NamedTuple):
@@ -52,12 +35,13 @@ class Context(NamedTuple):
     stale: Array  # by base row; empty unless there is a patch
     terms: Ranks
     relations: Ranks
-    presence: tuple[Presence, Presence]  # the patch's, then the base's
+    presence: Presences
     visited: Array  # a bit for each code, clear between walks
 
 
 class Rules(NamedTuple):
-    as_of: int
+    start: int
+    stop: int
     as_known: int
     depth: int
     directions: int  # 1 follows outgoing edges, 2 incoming, 3 both
@@ -67,69 +51,50 @@ class Rules(NamedTuple):
     floor: float
 
 
-@structref.register
-class _NetworkType(types.StructRef):
-    pass
+class Network(NamedTuple):
+    """Each layer's outgoing and incoming order. Without a patch, the base stands in for it."""
+
+    context: Context
+    names: tuple[Names, Names]
+    base: tuple[Order, Order]
+    patch: tuple[Order, Order]
 
 
-class Network(structref.StructRefProxy):
-    """Arrays held on Numba's side, since passing sixty of them would take longer than a walk."""
-
-
-_FIELDS = ["context", "names", "base", "patch"]
-structref.define_proxy(Network, _NetworkType, _FIELDS)  # type: ignore[no-untyped-call]
-
-
-@allocating
-def network(
-    context: Context,
-    names: tuple[Names, Names],
-    base: tuple[Order, Order],
-    patch: tuple[Order, Order],
-) -> Any:
-    """Bind each layer's outgoing and incoming order. Without a patch, the base stands in for it."""
-    return Network(context, names, base, patch)  # type: ignore[no-untyped-call]
-
-
-@inlined
+@jit.step
 def _rank(ranks: Ranks, code: int) -> int:
     if code < ranks.settled:
         return (code + 1) * RANK_STRIDE
     return int(ranks.recent[code - ranks.settled])
 
 
-@inlined
-def _span(directory: Directory, node: int) -> tuple[int, int]:
-    if directory.shift == NODE_BITS and node + 1 < len(directory.starts):
-        return int(np.int64(directory.starts[node])), int(np.int64(directory.starts[node + 1]))
-    return lower_bound(directory, node << NODE_BITS), lower_bound(
-        directory, (node + 1) << NODE_BITS
-    )
-
-
-@inlined
+@jit.step
 def _is_named(layers: tuple[Names, Names], node: int, as_known: int) -> bool:
     for names in layers:
-        place, stop = _span(names.directory, node)
+        place, stop = span_of(names.directory, node)
         if place < stop and names.first_known[place] <= as_known:
             return True
     return False
 
 
-@inlined
-def _is_hidden(layers: tuple[Presence, Presence], node: int, rules: Rules) -> bool:
-    """The first layer that has a node's `exists` pair decides."""
-    for presence in layers:
-        first, stop = _span(presence.directory, node)
-        for place in range(first, stop):
-            if meets(presence.bounds, place, rules.as_of, rules.as_of + 1, rules.as_known):
-                return False
-        if first < stop:
-            return True
-    return False
+@jit.step
+def _shows(context: Context, node: int, rules: Rules) -> bool:
+    since, until = first_shown(context.presence, node, rules.start, rules.stop, rules.as_known)
+    return since < until
 
 
-@inlined
+@jit.step
+def _can_cross(context: Context, order: Order, place: int, node: int, rules: Rules) -> bool:
+    """Whether both ends of an edge show at some instant of the window at which it holds."""
+    entry = order.entries[place]
+    start = max(rules.start, order.bounds.valid_from[entry])
+    stop = min(rules.stop, order.bounds.valid_to[entry])
+    since, until = first_shown_together(
+        context.presence, node, signed(order.far[entry]), start, stop, rules.as_known
+    )
+    return since < until
+
+
+@jit.step
 def _after_run(keys: Array, place: int, stop: int) -> int:
     """The first place after a node's entries of one relation."""
     key = keys[place]
@@ -142,7 +107,7 @@ def _after_run(keys: Array, place: int, stop: int) -> int:
     return place
 
 
-@inlined
+@jit.step
 def _next_row(order: Order, stale: Array, weights: Array, place: int, stop: int, known: int) -> int:
     """The next adjacency row to charge. What is free to pass is passed in leaps."""
     while place < stop:
@@ -164,25 +129,25 @@ def _next_row(order: Order, stale: Array, weights: Array, place: int, stop: int,
     return place
 
 
-@inlined
+@jit.step
 def _read(order: Order, place: int, rules: Rules) -> tuple[int, int, int, bool]:
-    """An adjacency row's relation, neighbour and row, and whether it holds at the point."""
+    """An adjacency row's relation, neighbour and row, and whether it holds in the window."""
     entry = order.entries[place]
-    holds = meets(order.bounds, entry, rules.as_of, rules.as_of + 1, rules.as_known)
+    holds = meets(order.bounds, entry, rules.start, rules.stop, rules.as_known)
     relation = order.directory.keys[place] & _RELATION
-    return relation, int(np.int64(order.far[entry])), int(np.int64(order.rows[entry])), holds
+    return relation, signed(order.far[entry]), signed(order.rows[entry]), holds
 
 
-@inlined
+@jit.step
 def _emit(walk: trail.Trail, visited: Array, node: int, score: float) -> int:
     step = walk.counts[trail.EMITTED]
     walk.steps[NODE, step], walk.steps[FLAGS, step], walk.scores[step] = node, 0, score
-    visited[node >> 6] |= 1 << (node & 63)
+    visited[node >> 3] |= 1 << (node & 7)
     walk.counts[trail.EMITTED] += 1
     return int(step)
 
 
-@inlined
+@jit.step
 def _scan(
     context: Context,
     base: Order,
@@ -194,9 +159,10 @@ def _scan(
 ) -> None:
     """Take a node's rows of one direction through the checks, until `full` nodes are emitted."""
     weights, stale, visited, counts = context.weights, context.stale, context.visited, walk.counts
-    node = int(np.int64(walk.steps[NODE, step]))
-    old, old_stop = _span(base.directory, node)
-    new, new_stop = _span(patch.directory, node) if len(stale) else (0, 0)
+    node = signed(walk.steps[NODE, step])
+    can_hide = len(context.presence[0].directory.keys) + len(context.presence[1].directory.keys)
+    old, old_stop = span_of(base.directory, node)
+    new, new_stop = span_of(patch.directory, node) if len(stale) else (0, 0)
     while not counts[trail.STOPPED] and counts[trail.EMITTED] < full:
         # The two layers are read as one list, by relation and then by neighbour.
         old = _next_row(base, stale, weights, old, old_stop, rules.as_known)
@@ -207,11 +173,12 @@ def _scan(
             _read(base, old, rules) if old < old_stop else (0, 0, 0, False)
         )
         other = _read(patch, new, rules) if new < new_stop else (0, 0, 0, False)
-        if new < new_stop and (
+        in_patch = new < new_stop and (
             old >= old_stop
             or (_rank(context.relations, other[0]), _rank(context.terms, other[1]))
             < (_rank(context.relations, relation), _rank(context.terms, neighbour))
-        ):
+        )
+        if in_patch:
             relation, neighbour, row, holds = other[0], other[1], other[2] + len(stale), other[3]
             new += 1
         else:
@@ -222,12 +189,16 @@ def _scan(
             return
         counts[trail.SCANNED] += 1
         counts[trail.VALIDATED] += holds
-        if not holds or visited[neighbour >> 6] >> (neighbour & 63) & 1:
+        if not holds or visited[neighbour >> 3] >> (neighbour & 7) & 1:
             continue
         score = walk.scores[step] * weights[relation]
         if score < rules.floor:
             counts[trail.PRUNED] += 1
-        elif _is_hidden(context.presence, neighbour, rules):
+        elif can_hide and not (
+            _can_cross(context, patch, new - 1, node, rules)
+            if in_patch
+            else _can_cross(context, base, old - 1, node, rules)
+        ):
             continue
         elif counts[trail.EMITTED] >= rules.nodes:
             counts[trail.STOPPED] = trail.OUT_OF_NODES
@@ -239,7 +210,7 @@ def _scan(
             walk.steps[DEPTH, emitted] = walk.steps[DEPTH, step] + 1
 
 
-@inlined
+@jit.step
 def _take_turns(steps: Array, first: int, stop: int, terms: Ranks) -> None:
     """List a frontier's steps by key in its TURN cells: Shell's sort, which needs no memory."""
     for step in range(first, stop):
@@ -249,31 +220,21 @@ def _take_turns(steps: Array, first: int, stop: int, terms: Ranks) -> None:
         gap = gap * 5 // 13 if gap > 12 else 1
         for place in range(first + gap, stop):
             step, hole = steps[TURN, place], place
-            rank = _rank(terms, int(np.int64(steps[NODE, step])))
+            rank = _rank(terms, signed(steps[NODE, step]))
             while hole - gap >= first:
                 ahead = steps[TURN, hole - gap]
-                if _rank(terms, int(np.int64(steps[NODE, ahead]))) < rank:
+                if _rank(terms, signed(steps[NODE, ahead])) < rank:
                     break
                 steps[TURN, hole], hole = ahead, hole - gap
             steps[TURN, hole] = step
 
 
-@inlined
-def _fetch_rows(order: Order, nodes: Array) -> None:
-    """Load some nodes' rows all at once. A scan would wait for each in turn."""
-    for node in nodes:
-        first, stop = _span(order.directory, int(np.int64(node)))
-        for place in range(first, min(stop, first + _FETCHED), _CACHE_LINE):
-            prefetch(order.directory.keys, place)
-            prefetch(order.rows, order.entries[place])
-            fetch_rectangle(order, place)
-
-
-@allocating
+@jit.Kernel
 def walks(held: Any, roots: Array, steps: Array, scores: Array, counts: Array, *given: Any) -> int:
     """Make a walk for each row of `roots` and of `counts`, end to end in `steps` and `scores`.
 
-    `given` are the fields of `Rules`. Returns how many walks there was room for.
+    `held` is a `Network` or its handle, and `given` are the fields of `Rules`.
+    Returns how many walks there was room for.
     """
     context, names, base, patch = held.context, held.names, held.base, held.patch
     rules, used = Rules(*given), 0
@@ -285,9 +246,7 @@ def walks(held: Any, roots: Array, steps: Array, scores: Array, counts: Array, *
         for counter in range(trail.COUNTERS):
             tally[counter] = 0
         for root in roots[number]:
-            if _is_named(names, root, rules.as_known) and not _is_hidden(
-                context.presence, root, rules
-            ):
+            if _is_named(names, root, rules.as_known) and _shows(context, root, rules):
                 step = _emit(walk, context.visited, root, 1.0)
                 walk.steps[ROW, step], walk.steps[DEPTH, step] = 0, 0
         tally[trail.ROOTS] = tally[trail.EMITTED]
@@ -295,12 +254,9 @@ def walks(held: Any, roots: Array, steps: Array, scores: Array, counts: Array, *
             stop = tally[trail.EMITTED]
             if first == stop or tally[trail.STOPPED]:
                 break
-            for way in range(2):
-                if rules.directions >> way & 1 and stop - first <= _AHEAD:
-                    _fetch_rows(base[way], walk.steps[NODE, first:stop])
             _take_turns(walk.steps, first, stop, context.terms)
             while first < stop and not tally[trail.STOPPED]:
-                step = int(np.int64(walk.steps[TURN, first]))
+                step = signed(walk.steps[TURN, first])
                 full = tally[trail.EMITTED] + rules.fanout
                 for way in range(2):
                     if rules.directions >> way & 1:
@@ -310,7 +266,7 @@ def walks(held: Any, roots: Array, steps: Array, scores: Array, counts: Array, *
                     tally[trail.CAPPED] += 1
                 first += 1
         for step in range(tally[trail.EMITTED]):
-            context.visited[walk.steps[NODE, step] >> 6] = 0
+            context.visited[walk.steps[NODE, step] >> 3] = 0
         if tally[trail.STOPPED] == trail.OUT_OF_ROOM:
             return number
         used += tally[trail.EMITTED]

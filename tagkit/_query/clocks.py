@@ -1,23 +1,14 @@
-"""A point on the two clocks."""
-
-from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar, cast
+"""Instants as reads are given them, settled against a store's clock."""
 
 import polars as pl
 
-from tagkit._model.instants import Instant, instants, micros, spell
+from tagkit._engine import Window
+from tagkit._model.instants import Instant, bounds, instants, micros, spell
+from tagkit._readers.frames import column_of
 from tagkit._storage.store import Store
 from tagkit.errors import InputError, warn
 
 NOW = "now"
-T = TypeVar("T")
-
-
-class Point(NamedTuple):
-    """Unix microseconds on the valid clock and on the known one."""
-
-    as_of: int
-    as_known: int
 
 
 def instant_or_now(given: Instant | None, name: str, now: int) -> int:
@@ -33,9 +24,9 @@ def known_instant(store: Store, as_known: Instant | None) -> int:
 
 def settle(store: Store, as_known: int) -> int:
     """Wait for a batch that `as_known` may include, and warn if it precedes them all."""
-    store.follow_replacement()
+    store.refresh(wait=False)
     if as_known > store.last_wrote:
-        store.refresh(wait=True)
+        store.now()
     first = store.manifest.first_wrote
     if first is not None and as_known < first:
         warn(
@@ -68,8 +59,20 @@ def instant_column(frame: pl.DataFrame, given: Instant, name: str, now: int) -> 
     return pl.repeat(instant, frame.height, dtype=pl.Int64, eager=True)
 
 
-def made(indexer: Any, make: Callable[[Any], T]) -> T:
-    engine = indexer.engine()
-    if make not in engine.made:
-        engine.made[make] = make(engine.index)
-    return cast(T, engine.made[make])
+def window_during(
+    store: Store, start: Instant, end: Instant | None, as_known: Instant | None
+) -> Window:
+    """`[start, end)`, or without an end the period that `start` spells."""
+    known, first = (
+        known_instant(store, as_known),
+        instant_or_now(start, "start", now := store.now()),
+    )
+    if end is not None:
+        stop = instant_or_now(end, "end", now)
+    else:
+        stop = bounds(column_of("start", [start]), end=True).item()
+        if stop is None:
+            raise InputError(f"start={start!r} spells no period: pass end= too")
+    if stop <= first:
+        raise InputError(f"end ({spell(stop)}) must be after start ({spell(first)})")
+    return Window(first, stop, known)

@@ -1,14 +1,15 @@
-"""What changed between two points, and why."""
+"""What changed between two windows, and why."""
 
 import numpy as np
 import polars as pl
 
+from tagkit._engine.conflicts import pair_rows
 from tagkit._engine.index import Index
 from tagkit._model import frames, resolution
-from tagkit._model.columns import PAIR, STATEMENT
+from tagkit._model.columns import PAIR
+from tagkit._model.resolution import is_event, is_retraction
 from tagkit._model.sorting import sort_order
-from tagkit._query.conflicts import pair_rows
-from tagkit._query.point import Point
+from tagkit._model.window import Window
 
 _VALUE = (*PAIR, "value")
 # Joins of so many rows stay within the processor's caches.
@@ -17,9 +18,9 @@ _ROWS_COMPARED_AT_ONCE = 100_000
 was, now = pl.col("was"), pl.col("now")
 
 
-def diff(index: Index, before: Point, after: Point) -> pl.DataFrame:
+def diff(index: Index, before: Window, after: Window) -> pl.DataFrame:
     """`entity, relation, change, was, now, cause, ended_by`, in key order."""
-    first, second = resolution.contains(*before), resolution.contains(*after)
+    first, second = before.meets(), after.meets()
     held = index.rectangles.select(*_VALUE, "row", first=first, second=second)
     held = held[index.rectangles_where(first | second)]
     held = held.with_columns(pair=resolution.starts(*PAIR).cum_sum())
@@ -43,11 +44,13 @@ def _values(index: Index, held: pl.DataFrame) -> pl.DataFrame:
     return held.filter("lead").with_columns(second=second)
 
 
-def _changes(index: Index, values: pl.DataFrame, before: Point, after: Point) -> pl.DataFrame:
+def _changes(index: Index, values: pl.DataFrame, before: Window, after: Window) -> pl.DataFrame:
     """The rows of the diff for some pairs' values."""
     first, second = pl.col("first"), pl.col("second")
     # A pair changes value when it held one at each point, and is meant to hold one.
     sole = (first.sum().over("pair") == 1) & (second.sum().over("pair") == 1)
+    if (events := index.rows["event"][values["row"]]).any():
+        values, sole = values.with_columns(events), sole & ~is_event.any().over("pair")
     changes = values.with_columns(sole=sole).filter(first != second)
     successors = changes.filter("sole", second).select(*PAIR, now="value")
     rows = pair_rows(index, successors, max(before.as_known, after.as_known))
@@ -76,17 +79,21 @@ def _changes(index: Index, values: pl.DataFrame, before: Point, after: Point) ->
     )
 
 
-def _causes(index: Index, gone: pl.DataFrame, point: Point) -> pl.DataFrame:
-    """Why each row of `gone` does not hold at a point, and the `ender` row that says so."""
-    as_of, as_known = point
-    retracts = pl.col("value").eq_missing(index.terms.code(""))
-    ends_others = ~resolution.is_withdrawal & (retracts | pl.col("holds_one"))
+def _causes(index: Index, gone: pl.DataFrame, window: Window) -> pl.DataFrame:
+    """Why each row of `gone` does not hold in a window, and the `ender` row that says so."""
+    as_of, as_known = window.last, window.as_known
+
+    def nearest(ends_others: pl.Expr) -> pl.Expr:
+        return pl.when(~resolution.is_withdrawal & ends_others).then("row").shift().forward_fill()
+
+    ends_states = is_retraction | (pl.col("holds_one") & ~is_event)
+    ahead = pl.when(is_event).then(nearest(is_retraction)).otherwise(nearest(ends_states))
     rows = (
         pair_rows(index, gone, as_known)
         .filter(resolution.is_current(as_known))
-        .with_columns(ahead=pl.when(ends_others).then("row").shift().forward_fill())
+        .with_columns(ahead=ahead)
     )
-    statements = index.rows.select(STATEMENT)[gone["row"]]
+    statements = index.rows.select(index.statement)[gone["row"]]
     longest = rows.sort("until", descending=True, maintain_order=True)
     causes = _verdicts(index, statements, longest, as_of)
     # A value is not replaced by itself: its last restatement answers for it.
@@ -102,15 +109,15 @@ def _verdicts(index: Index, asked: pl.DataFrame, rows: pl.DataFrame, as_of: int)
     """`cause, ender` for each of `asked`, by the first of `rows` that matches it."""
     at, until = pl.col("at"), pl.col("until")
     firsts = rows.unique(asked.columns, keep="first")
-    joined = asked.join(firsts, asked.columns, "left", maintain_order="left")
-    ahead = index.rows.select(*PAIR, "value", "at")[joined["ahead"]].rename("ahead_{}".format)
+    joined = asked.join(firsts, asked.columns, "left", nulls_equal=True, maintain_order="left")
+    ahead = index.rows.select(*PAIR, "retraction", "at")[joined["ahead"]].rename("ahead_{}".format)
     same_pair = pl.all_horizontal(pl.col(name) == pl.col(f"ahead_{name}") for name in PAIR)
     overtaken = same_pair & (pl.col("ahead_at") <= as_of) & (pl.col("ahead_at") < until)
     causes = {
         "not yet known": (pl.col("row").is_null(), None),
         "withdrawn": (resolution.is_withdrawal, "row"),
         "not yet begun": (at > as_of, None),
-        "retraction": (overtaken & pl.col("ahead_value").eq_missing(index.terms.code("")), "ahead"),
+        "retraction": (overtaken & pl.col("ahead_retraction"), "ahead"),
         "replaced": (overtaken, "ahead"),
         "expired": (pl.lit(True), "row"),
     }

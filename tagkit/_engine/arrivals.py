@@ -1,4 +1,4 @@
-"""Earliest arrivals over edges that hold for a while, compiled. Import this lazily.
+"""Earliest arrivals over edges that hold for a while.
 
 This is Dijkstra's algorithm on arrival time (Wu and others, "Path problems in temporal graphs",
 2014). A limit on waiting makes later arrivals useful too, so the search settles visits, each a
@@ -9,9 +9,15 @@ from heapq import heappop, heappush
 from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 
-from tagkit._engine import Array
-from tagkit._engine.jit import allocating
+from tagkit._engine.directory import Array
+from tagkit._engine.jit import Kernel
+from tagkit.errors import InputError
+
+# With a limit on waiting, a walk may circle to pass the time, and a short wait makes many circuits.
+MOST_VISITS = 5_000_000
+MOST_CHAIN_STEPS = 100_000_000
 
 # The columns of a visit.
 NODE, EARLIEST, HOPS, PREVIOUS, EDGE = range(5)
@@ -26,8 +32,56 @@ class Spells(NamedTuple):
     last: Array
 
 
-@allocating
-def visits(
+class Arrivals(NamedTuple):
+    """The goals that were reached, earliest first, and the chain of visits that led to each."""
+
+    nodes: Array  # by visit
+    edges: Array  # by visit: the edge that was crossed, or -1 for the source
+    ends: Array  # by goal: its first visit
+    instants: Array  # by goal
+    hops: Array  # by goal
+    steps: Array  # the chains' visits, end to end
+    times: Array  # by step
+
+
+def earliest_arrivals(
+    edges: pl.DataFrame, source: int, goals: Array, start: int, stop: int, wait: int
+) -> Arrivals:
+    """Search `tail, head, first, last`, sorted by tail, for the nodes in the mask `goals`."""
+    starts = np.searchsorted(edges["tail"].to_numpy(), np.arange(len(goals) + 1))
+    arrays = (
+        edges[name].cast(pl.Int64).to_numpy(writable=True) for name in ("head", "first", "last")
+    )
+    spells = Spells(starts, *arrays)
+
+    def search(wait: int, goals: Array, most: int, size: int) -> tuple[Array, Array]:
+        return _visits.sized(size)(spells, source, start, stop - 1, wait, goals, most)
+
+    made, first_visit = search(stop - start, goals, len(goals), edges.height)
+    if wait < stop - start:
+        # Only what is in reach without the limit is worth looking for under it. Most searches
+        # need few visits, and a small graph is spared compiling for those.
+        goals, few = goals & (first_visit >= 0), len(goals) + 1000
+        made, first_visit = search(wait, goals, few, edges.height * 10)
+        if len(made) == few:
+            most = MOST_VISITS + edges.height
+            made, first_visit = search(wait, goals, most, most)
+            if len(made) == most:
+                raise InputError(
+                    f"max_wait takes over {most:,} visits in this window, as walks circle to pass"
+                    " the time: allow a longer wait, or ask for a shorter window"
+                )
+    ends = first_visit[goals & (first_visit >= 0)]
+    ends = ends[np.argsort(made[ends, EARLIEST], kind="stable")]
+    hops = made[ends, HOPS]
+    if (length := int((hops + 1).sum())) > MOST_CHAIN_STEPS:
+        raise InputError(f"the chains have over {MOST_CHAIN_STEPS:,} steps in all: pass target=")
+    chains = _chains.sized(length // 10)(made, ends, wait)
+    return Arrivals(made[:, NODE], made[:, EDGE], ends, made[ends, EARLIEST], hops, *chains)
+
+
+@Kernel
+def _visits(
     spells: Spells, source: int, start: int, last: int, wait: int, goals: Array, most: int
 ) -> tuple[Array, Array]:
     """Search until every goal is reached, or `most` visits are made.
@@ -63,8 +117,8 @@ def visits(
     return made[:count], first_visit
 
 
-@allocating
-def chains(made: Array, ends: Array, wait: int) -> tuple[Array, Array]:
+@Kernel
+def _chains(made: Array, ends: Array, wait: int) -> tuple[Array, Array]:
     """The visits that lead to each of `ends`, end to end, and when each was made."""
     place = (made[ends, HOPS] + 1).sum()
     steps, times = np.empty(place, np.uint32), np.empty(place, np.int64)

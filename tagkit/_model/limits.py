@@ -75,3 +75,6 @@ def _share(name: str, given: object) -> float:
     if isinstance(given, bool) or not isinstance(given, Real) or not 0 <= float(given) <= 1:
         raise InputError(f"{name} must be a number from 0 to 1; got {given!r}")
     return float(given)
+
+
+NO_BUDGET, NO_DECAY = Budget(UNLIMITED, UNLIMITED, UNLIMITED), Decay(1, 0)

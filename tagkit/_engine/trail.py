@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from tagkit._engine import Array
+from tagkit._engine.directory import Array
 
 # The rows of `steps`. ROW is the edge that led to the node, from the step numbered PARENT.
 # TURN is the walk's own, for putting a frontier in order.
@@ -14,7 +14,7 @@ SCANNED, VALIDATED, EMITTED, PRUNED, ROOTS, CAPPED, STOPPED = range(7)
 COUNTERS = 7
 
 # Why a walk stopped early, in STOPPED; and why a node's scan did, in its FLAGS.
-OUT_OF_ROWS, OUT_OF_NODES, OUT_OF_ROOM, OUT_OF_FANOUT = range(1, 5)
+OUT_OF_ROWS, OUT_OF_NODES, OUT_OF_ROOM, OUT_OF_FANOUT = 1, 2, 3, 4
 
 
 class Trail(NamedTuple):
