@@ -3,23 +3,26 @@
 import re
 import shutil
 from collections.abc import Callable, Iterator
-from itertools import chain, takewhile
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
 from pathlib import Path
 from secrets import token_hex
+from typing import NamedTuple
 
 import polars as pl
-from polars.io.plugins import register_io_source
 
 from tagkit._engine import Rows
 from tagkit._interrupts import interrupted_once
 from tagkit._paths import expanded, resolved
 from tagkit._readers.parquet import NULL_PARTITION
-from tagkit._storage.files import sync_to_disk
+from tagkit._storage.files import sync_to_disk, when_not_in_use
 from tagkit._storage.indexer import Indexer
 from tagkit._storage.store import PathLike, explained
+from tagkit._writing.backup import export_metadata
 from tagkit.errors import InputError, OverwriteError, require_choice
 
 SLICE_ROWS = 500_000
+_ROW_GROUP = 125_000
 _OTHER_FORMATS = (".csv", ".tsv", ".txt", ".json", ".jsonl", ".xls", ".xlsx", ".gz")
 # A leading digit is escaped too, or DuckDB would take the name for a number or a date.
 _UNSAFE = re.compile(r"(?=[\x00-\x7f])[^\w-]|^[0-9-]")
@@ -27,27 +30,36 @@ _OF_AN_EXPORT = re.compile(r"relation=[^/]*/(\d{6,}\.parquet)?")
 _LONGEST_NAME = 255
 
 
-def whole(indexer: Indexer, table: str) -> Iterator[pl.DataFrame]:
-    """A graph's assertions or timeline, a slice at a time."""
+class Table(NamedTuple):
+    """What an export holds. There is always a first slice, if only for its columns."""
+
+    slices: Iterator[pl.DataFrame]
+    metadata: dict[str, str] | None = None
+
+
+def whole(indexer: Indexer, table: str) -> Table:
+    """A graph's timeline, or its assertions with all else that `Graph.replay` restores."""
     require_choice("table", table, ("assertions", "timeline"))
-    if table == "assertions":
-        return indexer.store.segments()
-    return slices(indexer, indexer.engine().holding(None), Rows.frame)
+    if table == "timeline":
+        return slices(indexer, indexer.engine().holding(None), Rows.frame)
+    store = indexer.store
+    return store.read(lambda latest: Table(store.segments(latest), export_metadata(store, latest)))
 
 
-def slices(
-    indexer: Indexer, rows: Rows, read: Callable[[Rows], pl.DataFrame]
-) -> Iterator[pl.DataFrame]:
-    """Read rows a slice at a time; there is always a first, if only for its columns."""
-    for some in rows.slices(SLICE_ROWS):
+def slices(indexer: Indexer, rows: Rows, read: Callable[[Rows], pl.DataFrame]) -> Table:
+    """Some of the index's rows, read a slice at a time."""
+
+    def read_slice(some: Rows) -> pl.DataFrame:
         if base := indexer.base:
             base.release_pages()
-        yield read(some)
+        return read(some)
+
+    return Table(map(read_slice, rows.slices(SLICE_ROWS)))
 
 
 def export(
     indexer: Indexer,
-    tables: Iterator[pl.DataFrame],
+    table: Table,
     path: PathLike,
     partition_by: str | None,
     *,
@@ -70,12 +82,9 @@ def export(
         place.parent.mkdir(parents=True, exist_ok=True)
         try:
             with interrupted_once():
-                (_write_partitions if partition_by else _write_file)(tables, draft)
+                (_write_partitions if partition_by else _write_file)(table, draft)
             _require_room(place, overwrite)
             _put_in_place(draft, place)
-        except pl.exceptions.ComputeError as error:
-            # This is how Polars reports a full disk.
-            raise OSError(str(error)) from error
         finally:
             _remove(draft)
     return target
@@ -85,31 +94,47 @@ def _require_room(place: Path, overwrite: bool) -> None:
     if place.exists() and not overwrite:
         raise OverwriteError(f"{place} exists: pass overwrite=True to replace it")
     for entry in place.rglob("*"):
-        if not _OF_AN_EXPORT.fullmatch(name := f"{entry.relative_to(place)}{'/' * entry.is_dir()}"):
+        name = entry.relative_to(place).as_posix() + "/" * entry.is_dir()
+        if not _OF_AN_EXPORT.fullmatch(name):
             raise OverwriteError(f"{place} holds more than an export, such as {name}: it is kept")
 
 
-def _write_file(tables: Iterator[pl.DataFrame], path: Path) -> None:
-    first = next(tables)
+def _write_file(table: Table, path: Path) -> None:
+    from pyarrow.parquet import ParquetWriter
+
+    arrows = (rows.to_arrow(compat_level=pl.CompatLevel.oldest()) for rows in table.slices)
+    first = next(arrows)
+    schema = first.schema.with_metadata(table.metadata or {})
+    # Trying a dictionary on what never repeats only takes time.
+    repeating = [name for name in schema.names if name not in ("id", "seq")]
     path.parent.mkdir(exist_ok=True)
-    # After Ctrl-C Polars writes on for a while. Given a path, it would make the file again.
-    with path.open("wb") as file:
-        wanted = takewhile(lambda _: not file.closed, chain([first], tables))
-        streamed = register_io_source(lambda *_: wanted, schema=first.schema)
-        streamed.sink_parquet(file, compression_level=1)
-    sync_to_disk(path)
+    with (
+        path.open("wb") as file,
+        ParquetWriter(
+            file, schema, compression="zstd", compression_level=1, use_dictionary=repeating
+        ) as writer,
+        # One slice is encoded while the next is read.
+        ThreadPoolExecutor(1) as encoder,
+    ):
+        encoding = encoder.submit(writer.write_table, first, _ROW_GROUP)
+        for arrow in arrows:
+            encoding.result()
+            encoding = encoder.submit(writer.write_table, arrow, _ROW_GROUP)
+        encoding.result()
+    when_not_in_use(lambda: sync_to_disk(path))
 
 
-def _write_partitions(tables: Iterator[pl.DataFrame], folder: Path) -> None:
+def _write_partitions(table: Table, folder: Path) -> None:
     folder.mkdir()
-    first = next(tables)
-    filled = (part for table in chain([first], tables) for part in table.partition_by("relation"))
+    first = next(table.slices)
+    slices = chain([first], table.slices)
+    filled = (part for rows in slices for part in rows.partition_by("relation"))
     # With no rows, one file keeps the columns.
     parts = chain([next(filled, first)], filled)
     # Files are numbered throughout, since a disk may take `R` and `r` for one folder.
     for number, part in enumerate(parts):
         name = _partition_name(part["relation"][0] if part.height else "")
-        _write_file(iter([part]), folder / name / f"{number:06}.parquet")
+        _write_file(Table(iter([part]), table.metadata), folder / name / f"{number:06}.parquet")
 
 
 def _partition_name(relation: str) -> str:
@@ -122,12 +147,12 @@ def _partition_name(relation: str) -> str:
 
 def _put_in_place(draft: Path, place: Path) -> None:
     if not place.exists() or (place.is_file() and draft.is_file()):
-        draft.replace(place)
+        when_not_in_use(lambda: draft.replace(place))
         return
     # A folder cannot be renamed over another thing, so the old export steps aside first.
-    old = place.rename(draft.with_suffix(".old"))
+    old = when_not_in_use(lambda: place.rename(draft.with_suffix(".old")))
     try:
-        draft.rename(place)
+        when_not_in_use(lambda: draft.rename(place))
     except BaseException:
         old.rename(place)
         raise

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from tagkit._engine import Array, Columns, Engine, Keep, read_declarations
+from tagkit._engine import LAYOUT, Array, Columns, Engine, Keep, read_declarations
 from tagkit._forks import require_working_threads
 from tagkit._model.address import fingerprint
 from tagkit._model.columns import ASSERTION, PAIR
@@ -19,7 +19,6 @@ from tagkit._storage.manifest import Manifest, Segment
 from tagkit._storage.saved import Cache, Saved, Tables
 from tagkit._storage.store import Store
 
-LAYOUT = 3
 _ROWS_READ_AT_ONCE = 2_000_000
 _BUILDER = "another thread that is building the graph's index"
 
@@ -31,6 +30,12 @@ class SavedTables(NamedTuple):
     next_seq: int
 
 
+class _Latest(NamedTuple):
+    manifest: Manifest
+    engine: Engine
+    with_holds: Engine
+
+
 class Indexer:
     """Serves readers a whole index, and writers only the rows they must look at."""
 
@@ -38,7 +43,7 @@ class Indexer:
         self.store = store
         self._bases = Cache(store.location, "index", LAYOUT, Engine.of)
         self._others: dict[str, Cache[Tables]] = {}
-        self._latest: tuple[Manifest, Engine] | None = None
+        self._latest: _Latest | None = None
         self._building = threading.RLock()
         self._declarations: tuple[list[Segment], pl.DataFrame] | None = None
         self._fingerprints: dict[str, Array] = {}
@@ -53,8 +58,8 @@ class Indexer:
 
     def engine(self) -> Engine:
         """The index of everything committed."""
-        if (latest := self._latest) and latest[0] is self.store.refresh(wait=False):
-            return latest[1]
+        if (latest := self._latest) and latest.manifest is self.store.refresh(wait=False):
+            return latest.with_holds
         # Or this frame would keep the old index in memory while the new one is built.
         del latest
         require_working_threads()
@@ -129,15 +134,19 @@ class Indexer:
         return np.sort(ids.to_series().to_numpy())
 
     def _index_of(self, manifest: Manifest) -> Engine:
-        if self._latest and self._latest[0] == manifest:
-            index = self._latest[1]
+        latest = self._latest
+        if latest and latest.manifest == manifest:
+            self._latest = latest._replace(manifest=manifest)
+            return latest.with_holds
+        if latest and latest.manifest.segments == manifest.segments:
+            engine = latest.engine
         else:
-            if self._latest and self._latest[0].lineage != manifest.lineage:
+            if latest and latest.manifest.lineage != manifest.lineage:
                 self.forget()
-            self._latest = None
-            index = self._patched(manifest) or self._rebuilt(manifest)
-        self._latest = manifest, index
-        return index
+            self._latest = latest = None
+            engine = self._patched(manifest) or self._rebuilt(manifest)
+        self._latest = latest = _Latest(manifest, engine, engine.with_holds(manifest.holds))
+        return latest.with_holds
 
     def _patched(self, manifest: Manifest) -> Engine | None:
         """The base with later rows patched in, unless that is about as much work as a rebuild."""

@@ -11,6 +11,7 @@ import polars as pl
 
 from tagkit._forks import require_working_threads
 from tagkit._model.columns import ASSERTION, DAWN
+from tagkit._model.holds import with_holds
 from tagkit._paths import resolved
 from tagkit._storage.extras import conformed
 from tagkit._storage.folder import Folder
@@ -52,9 +53,6 @@ class Store:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Store, (self.location,)
-
-    def follow_replacement(self) -> None:
-        self.refresh(wait=False)
 
     def is_same_as(self, other: "Store") -> bool:
         return other is self or other.location.path == self.location.path is not None
@@ -102,13 +100,13 @@ class Store:
                 else:
                     raise
 
-    def segments(self) -> Iterator[pl.DataFrame]:
-        """The log as of now, a segment or so at a time, however it is compacted meanwhile."""
-        begun, done = self.refresh(wait=False), 0
+    def segments(self, begun: Manifest) -> Iterator[pl.DataFrame]:
+        """A manifest's log with its holds, a segment or so at a time, however it is compacted."""
+        done = 0
 
         def next_part(manifest: Manifest) -> tuple[pl.DataFrame, int]:
-            if manifest.lineage != begun.lineage:
-                raise StorageError("an erasure or a hold changed the graph meanwhile: try again")
+            if manifest.lineage != begun.lineage or manifest.next_seq < begun.next_seq:
+                raise StorageError("the graph was erased from or restored meanwhile: try again")
             segments = manifest.since(done)[:1]
             rows = self.scan(segments, done).filter(pl.col("seq") < begun.next_seq)
             rows = conformed(rows, begun.extras)
@@ -116,7 +114,7 @@ class Store:
 
         while True:
             rows, done = self.read(next_part)
-            yield rows
+            yield with_holds(rows, begun.holds)
             if done >= begun.next_seq:
                 return
 

@@ -1,9 +1,11 @@
+import time
+
 import duckdb
 import pandas as pd
 import polars as pl
 import pytest
 
-from tagkit import InputError, OverwriteError, StorageError
+from tagkit import HoldError, InputError, OverwriteError, StorageError
 from tests.histories import add
 from tests.storage.systems import posix_only
 
@@ -12,6 +14,26 @@ def test_each_table_exports_as_it_reads(staff, tmp_path):
     assert pl.read_parquet(staff.export(tmp_path / "a" / "log.parquet")).equals(staff.assertions())
     assert pl.read_parquet(staff.export(tmp_path / "t", "timeline")).equals(staff.timeline())
     assert pl.read_parquet(staff.at(2019).export(tmp_path / "v")).equals(staff.at(2019).facts())
+
+
+@pytest.mark.parametrize("partition_by", [None, "relation"])
+def test_an_export_restores_holds_the_audit_trail_and_a_fast_clock(
+    graph, tmp_path, monkeypatch, partition_by
+):
+    add(graph, ("ann", "works_at", "acme", 2020), ("cy", "knows", "dee", 2020), edge=True)
+    graph.hold("acme", reason="litigation")
+    receipt = graph.erase("cy", reason="request")
+    with monkeypatch.context() as patch:
+        patch.setattr(time, "time_ns", lambda real=time.time_ns: real() + 86_400 * 10**9)
+        add(graph, ("eve", "knows", "ann", 2020), edge=True)
+    add(graph, ("fay", "works_at", "acme", 2020), edge=True)
+    restored = type(graph).replay(graph.export(tmp_path / "out", partition_by=partition_by))
+    assert restored.assertions().drop("seq").equals(graph.assertions().drop("seq"))
+    assert restored.audit().equals(graph.audit())
+    assert restored.verify(receipt)
+    add(restored, ("bob", "works_at", "acme", 2020), edge=True)
+    with pytest.raises(HoldError):
+        restored.erase("bob", reason="request")
 
 
 def test_plain_duckdb_time_travels_an_export(staff, tmp_path):

@@ -25,7 +25,7 @@ def append(store, entity, **kept):
 
 def extras_of(store):
     rows = store.log(store.manifest).collect()
-    assert rows.equals(pl.concat(store.segments()))
+    assert rows.equals(pl.concat(store.segments(store.manifest)))
     assert rows.drop(*ASSERTION).schema == store.manifest.extras
     return rows.drop(*ASSERTION).to_dict(as_series=False)
 

@@ -10,6 +10,7 @@ import polars as pl
 import pytest
 
 import tagkit
+from tagkit._query.export import Table
 from tagkit._storage.locks import is_held
 from tagkit.cli import main
 from tests.histories import add
@@ -71,14 +72,14 @@ def test_a_command_shows_no_traceback(stored, monkeypatch, capsys):
 def test_an_export_stops_and_leaves_no_file(staff, tmp_path, monkeypatch):
     table, asked = pl.DataFrame({"number": [1]}), []
 
-    def endless(*_):
+    def endless():
         yield table
         threading.Timer(0.05, os.kill, [os.getpid(), signal.SIGINT]).start()
         for _ in range(1000):
             asked.append(time.sleep(0.01))
             yield table
 
-    monkeypatch.setattr("tagkit._query.export.whole", endless)
+    monkeypatch.setattr("tagkit._query.export.whole", lambda *_: Table(endless()))
     with pytest.raises(KeyboardInterrupt):
         staff.export(tmp_path / "out")
     time.sleep(0.1)
