@@ -11,7 +11,7 @@ from typing import NamedTuple
 import polars as pl
 
 from tagkit._model import frames, resolution
-from tagkit._model.address import millionths
+from tagkit._model.address import is_placeholder, millionths
 from tagkit._model.admission import addressed
 from tagkit._model.columns import INSTANT, OCCURRENCE, PAIR, STATEMENT
 from tagkit._model.declarations import cardinality_spans
@@ -31,7 +31,7 @@ is_mark = (pl.col("relation") == _MARK) & (until == at)
 
 
 class Changes(NamedTuple):
-    """How an account changes.
+    """How an account changes. A row with a `delay` is written so many microseconds later.
 
     Attributes:
         stated: What the sources say anew, with its `row` in the input where it has one.
@@ -70,7 +70,7 @@ class Account:
         self._is_of_kind = is_event if event else ~is_event
         self._is_own = pl.col("source").is_in(pl.Series(sources, dtype=pl.String).implode())
         self._log = writer.store.log(change.manifest)
-        rows = self._log.filter(self._is_own, self._is_of_kind)
+        rows = self._log.filter(self._is_own, self._is_of_kind, ~is_placeholder)
         if relations is not None:
             rows = rows.filter(pl.col("relation").is_in(relations))
         self.versions = self._packed(rows, "knowable").collect()
@@ -125,9 +125,9 @@ class Account:
         return said.join(restating.corrections(said, self._stored(said)), STATEMENT, "semi")
 
     def rows_for(self, changes: Changes) -> pl.DataFrame:
-        """The rows to append for some changes, in order. Those from the input keep their `row`."""
+        """The rows to append for some changes. Those from the input keep their `row`."""
         parts = changes.stated.with_columns(new=True), changes.amended.with_columns(new=False)
-        rows = pl.concat(parts, how="diagonal_relaxed").with_columns(delay=pl.lit(0, pl.Int64))
+        rows = _with_delay(pl.concat(parts, how="diagonal_relaxed"))
         if (stored := self._in_the_way(rows)) is not None:
             rows = restating.ordered(
                 rows, stored, self.statement, self.one_valued(stored), defer=changes.defer
@@ -147,8 +147,10 @@ class Account:
                 confidence=pl.lit(None, pl.Float64),
                 row=pl.lit(None, pl.UInt32),
             )
-            filed = self._filed(self.listed(marks).with_columns(delay=pl.lit(0, pl.Int64)))
+            filed = self._filed(self._packed(_with_delay(marks).lazy(), "row", "delay").collect())
             rows = pl.concat([filed, rows], how="vertical_relaxed")
+        if not rows["wrote"].is_sorted():
+            rows = rows.sort("wrote", maintain_order=True)
         self.change.append(rows, self._kept)
         return rows["wrote"].to_physical()[-1] if rows.height else self.change.wrote
 
@@ -163,7 +165,7 @@ class Account:
             *(pl.col(_KEPT + name).alias(name) for name in self._kept),
             knowable=pl.max_horizontal("seen", "wrote"),
         )
-        return addressed(filed)
+        return addressed(filed, self._kept)
 
     def _in_the_way(self, rows: pl.DataFrame) -> pl.DataFrame | None:
         """The stored rows with the same pairs and starts as some new ones, where those matter.
@@ -204,3 +206,7 @@ class Account:
             column(name).cast(pl.Int64).alias(name) for name in self._columns[len(VERSION) :]
         )
         return rows.select(*VERSION, *occurrence, *kept, *also)
+
+
+def _with_delay(rows: pl.DataFrame) -> pl.DataFrame:
+    return rows if "delay" in rows else rows.with_columns(delay=pl.lit(0, pl.Int64))

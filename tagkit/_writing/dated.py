@@ -229,8 +229,10 @@ def _joined(
     )
     pieces = pieces.sort(*fact, "at").with_columns(opens=~continues.fill_null(False))
     ends = pieces.filter(pl.col("opens").shift(-1, fill_value=True))["until"]
-    joined = pieces.filter("opens").with_columns(ends, seen=pl.max_horizontal("seen", "at"))
-    return joined.select(listed.columns)
+    # What resumes after a break was not announced before it did.
+    resumes = (at > pl.col("start")) & (at.to_physical() <= account.change.wrote)
+    seen = pl.when(resumes).then(pl.max_horizontal("seen", at)).otherwise("seen")
+    return pieces.filter("opens").with_columns(ends, seen=seen).select(listed.columns)
 
 
 def _instant(micros: pl.Expr) -> pl.Expr:

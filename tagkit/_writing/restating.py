@@ -45,7 +45,7 @@ def ordered(
     *,
     defer: bool,
 ) -> pl.DataFrame:
-    """New rows and those to be recorded again, in the order of their `delay`.
+    """New rows and those to be recorded again, each with its `delay`.
 
     Args:
         rows: The sources' own, which are `new` or else amend what they said.
@@ -64,7 +64,7 @@ def ordered(
     rows = _with_restated(rows, again, delay=1)
     if tuple(statement) == STATEMENT:
         rows = _ranked(rows, stored, one_valued)
-    return rows.sort("delay", maintain_order=True)
+    return rows
 
 
 def replacing(

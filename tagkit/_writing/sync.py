@@ -1,12 +1,14 @@
 """Takes a batch as a source's whole account, and records only how that account has changed."""
 
 from dataclasses import replace
-from typing import Literal
+from typing import Literal, NamedTuple, Self
 
 import polars as pl
 
 from tagkit._interrupts import interrupted_once
 from tagkit._model.columns import ALWAYS, INSTANT, PAIR
+from tagkit._model.instants import Instant, micros
+from tagkit._model.keys import fold_key
 from tagkit._readers import Input
 from tagkit._storage.transaction import writing
 from tagkit._writing import dated
@@ -22,41 +24,45 @@ Missing = Literal["withdraw", "end", "keep"]
 at, until = pl.col("at"), pl.col("until")
 
 
-def sync(
-    writer: Writer,
-    data: Input,
-    source: str,
-    *,
-    relation: str | None,
-    date: int | None,
-    missing: Missing | None,
-    ended: int | None,
-    allow_empty: bool,
-    retractions: bool,
-) -> Report:
-    """Record how a source's extract differs from what it has said.
+class Scope(NamedTuple):
+    """Whose account a batch is, and the relation and date that arguments gave to all its rows."""
 
-    `relation` and `date` are those that an argument gave to every row.
-    """
-    require_choice("missing", missing or "end", ("withdraw", "end", "keep"))
+    source: str
+    relation: str | None
+    date: int | None
+    event: bool
+
+    @classmethod
+    def of(cls, data: Input, source: str, relation: object, date: Instant | None) -> Self:
+        """An argument that only fills a column's empty cells says nothing of the whole batch."""
+        return cls(
+            source,
+            fold_key(str(relation), "relation") if "relation" in data.constants else None,
+            micros(date, "at") if date is not None and "at" in data.constants else None,
+            data.event,
+        )
+
+
+def sync(writer: Writer, batch: Batch, scope: Scope, missing: Missing, ended: int | None) -> Report:
+    """Record how a source's extract differs from what it has said."""
+    require_choice("missing", missing, ("withdraw", "end", "keep"))
     if ended is not None and missing != "end":
         raise InputError("ended= dates what missing='end' ends; pass both or neither")
-    _require_one_account(data, source, allow_empty)
-    batch = writer.admit(data, strict=True, retractions=retractions)
+    source, relation, date, event = scope
     relations = None if relation is None else [relation]
     with writing(writer.store) as change, interrupted_once():
-        account = Account(writer, change, [source], relations, kept=data.kept, event=data.event)
+        account = Account(writer, change, [source], relations, kept=batch.kept, event=event)
         listed = account.listed(batch.rows)
-        # With an end date of its own, `at` is only when every row began.
-        if date is not None and date != ALWAYS and ended in (None, date) and not data.event:
+        # Beside an end date of its own, `at` only says when every row began.
+        if date is not None and date != ALWAYS and ended in (None, date) and not event:
             dates = {relation or dated.EVERY_RELATION: [date]}
             extract = dated.Extracts(source, dates, _distinct(listed, account), missing == "keep")
             changes = dated.changes(account, extract)
         else:
             said = account.said(account.versions)
-            if data.event and date is not None:
+            if event and date is not None:
                 said = said.filter(at.to_physical() == date)
-            changes = compared(account, listed, said, missing or "withdraw", ended)
+            changes = compared(account, listed, said, missing, ended)
         keep_changed(batch, changes)
         writer.check_schema(batch, change)
         return recorded(account, batch, changes)
@@ -66,6 +72,26 @@ def require_source(source: object) -> None:
     """Raise unless an account has an owner."""
     if not isinstance(source, str) or not source.strip():
         raise InputError(f"source must name whose account this is; got {source!r}")
+
+
+def require_one_account(data: Input, source: str, allow_empty: bool) -> None:
+    """Raise unless the data can be taken for all that a source has to say."""
+    require_source(source)
+    if data.blank:
+        raise InputError(
+            "the data is blank, or one of its files is; to list nothing, keep the columns and pass"
+            " allow_empty=True"
+        )
+    if data.rows.is_empty() and not allow_empty:
+        raise InputError(
+            f"nothing was recorded: the extract has no rows. If {source!r} really lists nothing,"
+            " pass allow_empty=True"
+        )
+    if strangers := data.rows.filter(pl.col("source") != source)["source"].head(1).to_list():
+        raise InputError(
+            f"sync takes the account of {source!r}, but the data names the source {strangers[0]!r}:"
+            " sync each source on its own, or pass ignore='source'"
+        )
 
 
 def compared(
@@ -107,25 +133,6 @@ def recorded(account: Account, batch: Batch, changes: Changes) -> Report:
     rows = account.rows_for(changes)
     wrote = account.append(rows, changes.marks)
     return replace(batch.report(wrote, changes.removed), recorded=rows.height)
-
-
-def _require_one_account(data: Input, source: str, allow_empty: bool) -> None:
-    require_source(source)
-    if data.blank:
-        raise InputError(
-            "the data is blank, or one of its files is; to list nothing, keep the columns and pass"
-            " allow_empty=True"
-        )
-    if data.rows.is_empty() and not allow_empty:
-        raise InputError(
-            f"nothing was recorded: the extract has no rows. If {source!r} really lists nothing,"
-            " pass allow_empty=True"
-        )
-    if strangers := data.rows.filter(pl.col("source") != source)["source"].head(1).to_list():
-        raise InputError(
-            f"sync takes the account of {source!r}, but the data names the source {strangers[0]!r}:"
-            " sync each source on its own, or pass ignore='source'"
-        )
 
 
 def _distinct(listed: pl.DataFrame, account: Account) -> pl.DataFrame:

@@ -1,0 +1,1 @@
+"""Wide tables in, and wide tables out."""

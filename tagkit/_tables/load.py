@@ -1,0 +1,213 @@
+"""Records wide extracts, in a graph or as a new graph's history."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import polars as pl
+
+from tagkit._interrupts import interrupted_once
+from tagkit._model import frames
+from tagkit._model.admission import refusal
+from tagkit._model.columns import INSTANT, PAIR
+from tagkit._model.declarations import CARDINALITY, DTYPE, PREFIX, dtypes_at, known_at
+from tagkit._model.instants import spell
+from tagkit._readers import type_of
+from tagkit._storage.store import system_clock
+from tagkit._storage.transaction import Transaction, writing
+from tagkit._tables.changes import Spells, spells_of
+from tagkit._tables.extracts import WIDER, Extract
+from tagkit._tables.shape import Shape
+from tagkit._writing import dated
+from tagkit._writing.account import Account, Changes
+from tagkit._writing.batch import Batch
+from tagkit._writing.corrections import declaring
+from tagkit._writing.report import Report, as_datetime
+from tagkit._writing.sync import require_source
+from tagkit._writing.writer import Writer
+from tagkit.errors import InputError, OverwriteError, RefusedError
+
+# The source of the declarations that follow from a frame's types, which later frames may widen.
+INFERRED = "add_table"
+
+_NO_REFUSALS = pl.DataFrame(schema={"row": pl.UInt32, "reason": pl.String})
+
+at, until, wrote = pl.col("at"), pl.col("until"), pl.col("wrote")
+
+
+def declared_types(writer: Writer) -> dict[str, str]:
+    """The type of each relation that has one now."""
+    return dtypes_at(writer.store.read(writer.indexer.declarations), writer.store.now())
+
+
+@dataclass(frozen=True)
+class Loader:
+    """Records one source's extracts."""
+
+    writer: Writer
+    source: str
+    shape: Shape
+
+    def __post_init__(self) -> None:
+        require_source(self.source)
+
+    def add(self, extracts: Sequence[Extract]) -> Report:
+        """Record extracts as one batch."""
+        spells = spells_of(extracts)
+        with writing(self.writer.store) as change, interrupted_once():
+            self._declare(change, extracts)
+            return self._record(change, spells)
+
+    def replay(self, extracts: Sequence[Extract]) -> Report:
+        """Fill an empty store, with each extract written at its own `wrote`."""
+        deliveries = _deliveries(extracts)
+        # While each extract is later than all before it, one pass gives every change. The others
+        # are late or corrections, and must be compared with what was known by then.
+        is_late = (at <= at.cum_max().shift()).any().over("wrote").cum_max()
+        timely = deliveries.filter(~is_late)
+        with writing(self.writer.store) as change, interrupted_once():
+            if change.manifest.last_wrote is not None:
+                raise OverwriteError(
+                    f"replay_tables builds a new graph, and {change.store.location.path} holds one"
+                    " already"
+                )
+            change.wrote = timely["wrote"][0]
+            self._declare(change, extracts)
+            first = _written(extracts, wrote <= timely["wrote"][-1])
+            reports = [self._record(change, spells_of(first), timely)]
+            for change.wrote in deliveries.filter(is_late)["wrote"].unique(maintain_order=True):
+                late = _written(extracts, wrote == change.wrote)
+                reports.append(self._record(change, spells_of(late)))
+        counts = ("recorded", "duplicates", "removed")
+        totals = {name: sum(getattr(report, name) for report in reports) for name in counts}
+        return replace(reports[-1], **totals)
+
+    def _record(
+        self, change: Transaction, spells: Spells, deliveries: pl.DataFrame | None = None
+    ) -> Report:
+        """Append what some spells change: at once, or to an empty store as each was delivered."""
+        account = Account(self.writer, change, [self.source], list(spells.dates))
+        rows = spells.rows.with_row_index("row").with_columns(
+            edge=pl.col("relation").is_in(list(self.shape.edges)),
+            seen=at,
+            source=pl.lit(self.source),
+            evidence=pl.lit(""),
+            confidence=pl.lit(None, pl.Float64),
+        )
+        changes = dated.changes(
+            account, dated.Extracts(self.source, spells.dates, account.listed(rows))
+        )
+        if deliveries is not None:
+            changes = _as_delivered(changes, deliveries, change.wrote)
+        versions = account.rows_for(changes)
+        self._require_admission(change, spells, versions)
+        last = account.append(versions, changes.marks)
+        unchanged = spells.cells - changes.stated["row"].drop_nulls().n_unique()
+        return Report(versions.height, unchanged, _NO_REFUSALS, as_datetime(last), changes.removed)
+
+    def _require_admission(
+        self, change: Transaction, spells: Spells, versions: pl.DataFrame
+    ) -> None:
+        """Raise unless every new cell is admissible. Unchanged ones were admitted before."""
+        batch = Batch(spells.rows, versions.filter(pl.col("row").is_not_null()), strict=True)
+        lenient = {"retractions": False, "withdrawals": False, "scheduled": False}
+        reason = refusal(wrote.to_physical(), **lenient, placeholders=False, history=False)
+        checked = (
+            batch.rows.lazy().with_columns(fault=pl.lit(None, pl.String)).select("row", reason)
+        )
+        reasons = frames.collected(checked.drop_nulls(), versions.height).unique("row")
+        batch.refuse(reasons.select("row", rule="reason", reason="reason"))
+        try:
+            self.writer.check_schema(batch, change)
+        except RefusedError:
+            cells = spells.rows[batch.refusals["row"]].select(*PAIR, "value", "at")
+            refused = cells.with_columns(batch.refusals["reason"])
+            first, date = refused.drop("at").row(0, named=True), refused["at"].to_physical()[0]
+            raise RefusedError(
+                f"nothing was recorded: {refused.height:,} cell(s) are refused, such as the"
+                f" {first['relation']!r} of {first['entity'][:80]!r} at {spell(date)}: {first['reason']}",
+                refused,
+            ) from None
+
+    def _declare(self, change: Transaction, extracts: Sequence[Extract]) -> None:
+        """Declare the types that are stated, and what the frames' own types imply."""
+        writer, manifest = self.writer, change.manifest
+        in_force = writer.indexer.declarations(manifest).filter(known_at(pl.lit(change.wrote)))
+        terms = {
+            (name, kind): term for name, kind, term in in_force["relation", "kind", "value"].rows()
+        }
+        rows = []
+        for name in dict.fromkeys(name for extract in extracts for name in extract.cells):
+            columns = [extract.cells[name] for extract in extracts if name in extract.cells]
+            has_lists = any(isinstance(column.dtype, pl.List) for column in columns)
+            if has_lists and terms.get((name, CARDINALITY)) == "one":
+                _require_single_values(name, columns)
+            elif has_lists and (name, CARDINALITY) not in terms:
+                rows.append(declaring(writer, change, name, {CARDINALITY: "many"}, INFERRED))
+            declared, stated = terms.get((name, DTYPE)), self.shape.dtypes.get(name)
+            if stated not in (None, declared):
+                rows.append(declaring(writer, change, name, {DTYPE: stated}, "declare"))
+            elif stated is None and (dtype := self._implied(change, name, columns, declared)):
+                # Text that is stored already, and does not fit, keeps its relation text.
+                with suppress(InputError):
+                    rows.append(declaring(writer, change, name, {DTYPE: dtype}, INFERRED))
+        if rows:
+            change.append(writer.corrections(pl.concat(rows), change).rows)
+
+    def _implied(
+        self, change: Transaction, name: str, columns: list[pl.Series], declared: str | None
+    ) -> str | None:
+        """The type to declare for some typed columns, if that differs from the one declared."""
+        cells = (one.explode() if isinstance(one.dtype, pl.List) else one for one in columns)
+        dtypes = {type_of(one) for one in cells if one.null_count() < len(one)}
+        dtypes |= {declared} if declared else set()
+        dtypes -= {narrow for narrow, wide in WIDER.items() if wide in dtypes}
+        if len(dtypes) != 1 or (dtype := dtypes.pop()) in ("text", declared):
+            return None
+        if declared is None:
+            return dtype
+        stored = self.writer.indexer.declaring_rows(change.manifest)
+        sources = stored.filter(entity=PREFIX + name, relation=DTYPE)["source"]
+        return dtype if sources[-1] == INFERRED else None
+
+
+def _require_single_values(relation: str, columns: list[pl.Series]) -> None:
+    lists = (column for column in columns if isinstance(column.dtype, pl.List))
+    if any((column.list.n_unique() > 1).any() for column in lists):
+        raise InputError(f"{relation!r} is declared to hold one value, but a cell lists several")
+
+
+def _deliveries(extracts: Sequence[Extract]) -> pl.DataFrame:
+    """Each distinct `wrote, at`, in that order."""
+    deliveries = pl.concat(extract.dates for extract in extracts).unique().sort("wrote", "at")
+    if (last := deliveries["wrote"][-1]) > system_clock():
+        raise InputError(f"wrote is in the future: {spell(last)}")
+    if (repeated := deliveries.filter(at.is_duplicated())).height:
+        rows = pl.concat(extract.index for extract in extracts).join(repeated, "at", "semi")
+        corrected = rows.filter(wrote.n_unique().over("entity", "at") > 1)
+        if (piecemeal := repeated.join(corrected, "at", "anti")).height:
+            raise InputError(
+                f"the rows of {spell(piecemeal['at'][0])} differ in wrote, and no key is repeated."
+                " An extract has one wrote, and a later one of its date replaces it whole. For"
+                " rows that are each filed on their own, unpivot them and use Graph.replay"
+            )
+    return deliveries
+
+
+def _written(extracts: Sequence[Extract], test: pl.Expr) -> list[Extract]:
+    return [extract.filter(test) for extract in extracts if extract.dates.filter(test).height]
+
+
+def _as_delivered(changes: Changes, deliveries: pl.DataFrame, first: int) -> Changes:
+    """A spell is written open with the extract that begins it, and again with the one that ends it."""
+
+    def delay(instant: pl.Expr) -> pl.Expr:
+        delays = deliveries["wrote"] - first
+        return instant.to_physical().replace_strict(deliveries["at"], delays, default=None)
+
+    spells = changes.stated.with_columns(delay=delay(at), ended=delay(until))
+    ended_at_once = pl.col("ended") == pl.col("delay")
+    stated = spells.with_columns(until=pl.when(ended_at_once).then(until))
+    amended = spells.filter(~ended_at_once).with_columns(delay="ended")
+    marks = None if changes.marks is None else changes.marks.with_columns(delay=delay(at))
+    return Changes(stated.drop("ended"), amended.drop("ended"), amended.height, marks)
