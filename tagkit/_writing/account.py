@@ -11,7 +11,7 @@ from typing import NamedTuple
 import polars as pl
 
 from tagkit._model import frames, resolution
-from tagkit._model.address import is_placeholder, millionths
+from tagkit._model.address import millionths
 from tagkit._model.admission import addressed
 from tagkit._model.columns import INSTANT, OCCURRENCE, PAIR, STATEMENT
 from tagkit._model.declarations import cardinality_spans
@@ -70,7 +70,7 @@ class Account:
         self._is_of_kind = is_event if event else ~is_event
         self._is_own = pl.col("source").is_in(pl.Series(sources, dtype=pl.String).implode())
         self._log = writer.store.log(change.manifest)
-        rows = self._log.filter(self._is_own, self._is_of_kind, ~is_placeholder)
+        rows = self._log.filter(self._is_own, self._is_of_kind)
         if relations is not None:
             rows = rows.filter(pl.col("relation").is_in(relations))
         self.versions = self._packed(rows, "knowable").collect()
