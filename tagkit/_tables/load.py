@@ -9,7 +9,7 @@ import polars as pl
 from tagkit._interrupts import interrupted_once
 from tagkit._model import frames
 from tagkit._model.admission import refusal
-from tagkit._model.columns import INSTANT, PAIR
+from tagkit._model.columns import PAIR
 from tagkit._model.declarations import CARDINALITY, DTYPE, PREFIX, dtypes_at, known_at
 from tagkit._model.instants import spell
 from tagkit._readers import type_of
