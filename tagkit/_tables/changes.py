@@ -82,8 +82,8 @@ def _panel(extracts: Sequence[Extract]) -> _Panel:
     if (twice := rows.filter(~starts("entity", "step"))).height:
         code, step, _ = twice.row(0)
         raise InputError(
-            f"nothing was recorded: the key {keys[code]!r} has two rows at {spell(dates[step])}, and"
-            f" {twice.height:,} row(s) in all repeat a key. An extract has one row for each entity"
+            f"nothing was recorded: the key {keys[code]!r} has two rows at {spell(dates[step])}."
+            f" An extract has one row for each entity, and {twice.height:,} row(s) repeat a key"
         )
     return _Panel(order, rows, keys, dates)
 

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import polars as pl
 
@@ -189,7 +189,7 @@ def _date_of(key: Instant) -> int:
 
 def _tables(data: object) -> Sequence[object]:
     """Each file apart, since a column that one of them lacks is not an empty one."""
-    paths = data if isinstance(data, list | tuple) and data else [data]
+    paths: Sequence[Any] = data if isinstance(data, list | tuple) and data else [data]
     return expand(paths) if all(isinstance(one, str | os.PathLike) for one in paths) else [data]
 
 
@@ -213,7 +213,8 @@ def _without_blank_rows(
     ]
     if len(keyless := rows.filter(pl.select(pl.any_horizontal(said)).to_series())):
         raise RefusedError(
-            f"nothing was recorded: {key!r} is empty in {len(keyless):,} row(s), from row {keyless[0]}",
+            f"nothing was recorded: {key!r} is empty in {len(keyless):,} row(s),"
+            f" from row {keyless[0]}",
             pl.select(row=keyless, reason=pl.lit("entity is missing")),
         )
     return table.filter(keys.is_not_null()), keys.drop_nulls()

@@ -63,7 +63,8 @@ class Loader:
         deliveries = _deliveries(extracts)
         # While each extract is later than all before it, one pass gives every change. The others
         # are late or corrections, and must be compared with what was known by then.
-        is_late = (at <= at.cum_max().shift()).any().over("wrote").cum_max()
+        first_late = wrote.filter(at <= at.cum_max().shift()).min()
+        is_late = (wrote >= first_late).fill_null(False)
         timely = deliveries.filter(~is_late)
         with writing(self.writer.store) as change, interrupted_once():
             if change.manifest.last_wrote is not None:
@@ -78,9 +79,12 @@ class Loader:
             for change.wrote in deliveries.filter(is_late)["wrote"].unique(maintain_order=True):
                 late = _written(extracts, wrote == change.wrote)
                 reports.append(self._record(change, spells_of(late)))
-        counts = ("recorded", "duplicates", "removed")
-        totals = {name: sum(getattr(report, name) for report in reports) for name in counts}
-        return replace(reports[-1], **totals)
+        return replace(
+            reports[-1],
+            recorded=sum(report.recorded for report in reports),
+            duplicates=sum(report.duplicates for report in reports),
+            removed=sum(report.removed for report in reports),
+        )
 
     def _record(
         self, change: Transaction, spells: Spells, deliveries: pl.DataFrame | None = None
@@ -110,8 +114,14 @@ class Loader:
     ) -> None:
         """Raise unless every new cell is admissible. Unchanged ones were admitted before."""
         batch = Batch(spells.rows, versions.filter(pl.col("row").is_not_null()), strict=True)
-        lenient = {"retractions": False, "withdrawals": False, "scheduled": False}
-        reason = refusal(wrote.to_physical(), **lenient, placeholders=False, history=False)
+        reason = refusal(
+            wrote.to_physical(),
+            retractions=False,
+            withdrawals=False,
+            scheduled=False,
+            placeholders=False,
+            history=False,
+        )
         checked = (
             batch.rows.lazy().with_columns(fault=pl.lit(None, pl.String)).select("row", reason)
         )
@@ -125,7 +135,8 @@ class Loader:
             first, date = refused.drop("at").row(0, named=True), refused["at"].to_physical()[0]
             raise RefusedError(
                 f"nothing was recorded: {refused.height:,} cell(s) are refused, such as the"
-                f" {first['relation']!r} of {first['entity'][:80]!r} at {spell(date)}: {first['reason']}",
+                f" {first['relation']!r} of {first['entity'][:80]!r} at {spell(date)}:"
+                f" {first['reason']}",
                 refused,
             ) from None
 
@@ -199,7 +210,7 @@ def _written(extracts: Sequence[Extract], test: pl.Expr) -> list[Extract]:
 
 
 def _as_delivered(changes: Changes, deliveries: pl.DataFrame, first: int) -> Changes:
-    """A spell is written open with the extract that begins it, and again with the one that ends it."""
+    """A spell is written open by the extract that begins it, and again by the one that ends it."""
 
     def delay(instant: pl.Expr) -> pl.Expr:
         delays = deliveries["wrote"] - first

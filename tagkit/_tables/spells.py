@@ -6,8 +6,7 @@ import polars as pl
 
 from tagkit._engine import Engine, Relations, Window
 from tagkit._model.columns import ALWAYS, INSTANT, OPEN, PAIR
-from tagkit._model.resolution import starts
-from tagkit._model.sorting import sort_order
+from tagkit._model.intervals import stretch_numbers
 from tagkit._model.spans import Span
 from tagkit._query.names import relation_names, with_labels
 from tagkit._tables.table import Entities, held
@@ -30,17 +29,12 @@ def spells(
     found = held(engine, window, relation_names(relations), entities)
     rows = found.codes(*_FACT, "edge", "valid_from", "valid_to", "source")
     rows = rows.rename({"valid_from": "start", "valid_to": "end"})
-    rows = rows[sort_order(rows.select(*_FACT, "start"))].with_columns(
-        fact=starts(*_FACT).cum_sum()
+    bridged = rows.with_columns(end=bridge.after(rows["end"]))
+    rows = rows.with_columns(stretch_numbers(bridged, _FACT, "start", "end", touching=True))
+    joined = rows.group_by("stretch").agg(
+        pl.first(*_FACT), pl.any("edge"), start.min(), end.max(), sources="source"
     )
-    rows = rows.with_columns(reach=end.cum_max().over("fact"))
-    opens = starts("fact") | (start > bridge.after(rows["reach"]).shift())
-    rows = rows.with_columns(opens=opens).with_columns(spell=pl.col("opens").cum_sum())
-    sources = rows.select("spell", "source").unique().sort("spell", "source")
-    joined = rows.filter("opens").with_columns(
-        end=rows.filter(pl.col("opens").shift(-1, fill_value=True))["reach"],
-        sources=sources.group_by("spell", maintain_order=True).agg("source")["source"],
-    )
+    joined = joined.with_columns(pl.col("sources").list.unique().list.sort())
     texts = joined.with_columns(engine.decode(joined.select(_FACT))).sort(*PAIR, "start", "value")
     dated = texts.with_columns(
         pl.when(start > ALWAYS).then(start).cast(INSTANT),

@@ -125,7 +125,7 @@ class _Columns:
             columns.append(found.zip_with(cells["edge"], texts).alias(f"{relation}_label"))
         rows = cells["row"]
         if several:
-            order = pl.select(pl.arg_sort_by(rows, values)).to_series()
+            order = cells.select(pl.arg_sort_by("row", values)).to_series()
             rows, columns = rows[order], [_lists(rows[order], column[order]) for column in columns]
             rows = rows.unique(maintain_order=True)
         return list(map(partial(_spread, self._places(rows)), columns))
@@ -137,7 +137,7 @@ class _Columns:
         texts = self._engine.texts(distinct)
         typed = as_type(texts, dtype, {})
         # A value from before the declaration may not fit, and must not show as an empty cell.
-        return (texts if typed.has_nulls() else typed)[places[codes.to_numpy()]]
+        return (texts if typed.has_nulls() else typed)[pl.Series(places)[codes]]
 
     def _places(self, rows: pl.Series) -> pl.Series:
         """For each row of the table, where it stands among some rows; null if it is not there."""

@@ -170,12 +170,14 @@ class Account:
     def _in_the_way(self, rows: pl.DataFrame) -> pl.DataFrame | None:
         """The stored rows with the same pairs and starts as some new ones, where those matter.
 
-        They do not where the only one is the source's own, which a new row simply replaces.
+        They do not where the only one is the source's own, which a new row replaces or ignores.
         """
         if not self._is_shared(rows):
             own = self.versions.join(rows, MOMENT, "semi")
             is_ahead = knowable.to_physical() > self.change.wrote
-            rows = own.filter((pl.len().over(MOMENT) > 1) | is_ahead)
+            crowded = own.filter((pl.len().over(MOMENT) > 1) | is_ahead)
+            repeated = own.join(rows, (*self.statement, "until"), "semi", nulls_equal=True)
+            rows = pl.concat([crowded, repeated])
         if rows.is_empty():
             return None
         stored = self._stored(rows).join(rows, MOMENT, "semi")

@@ -7,7 +7,7 @@ A date on which nothing changed still bounds an earlier extract that arrives lat
 each date as a *mark*: a withdrawal about `relation:<name>`, which never holds.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from operator import call
 from typing import NamedTuple
@@ -69,9 +69,14 @@ def changes(account: Account, extracts: Extracts) -> Changes:
     threads = frames.CORES if extracts.spells.height > _ROWS_AT_ONCE else 1
     parts = frames.side_by_side(call, _jobs(account, extracts, marked), threads=threads)
     nothing = extracts.spells.clear()
+    seen = pl.coalesce("seen", pl.min_horizontal(at, pl.lit(account.change.wrote).cast(INSTANT)))
+
+    def stacked(rows: Iterable[pl.DataFrame]) -> pl.DataFrame:
+        return pl.concat([nothing, *rows], how="diagonal_relaxed").with_columns(seen)
+
     return Changes(
-        pl.concat([nothing, *(part.stated for part in parts)], how="diagonal_relaxed"),
-        pl.concat([nothing, *(part.amended for part in parts)], how="diagonal_relaxed"),
+        stacked(part.stated for part in parts),
+        stacked(part.amended for part in parts),
         sum(part.removed for part in parts),
         None if extracts.partial else marks_for(extracts.source, extracts.dates, marked),
         defer=True,
@@ -161,12 +166,17 @@ def _pieces(said: pl.DataFrame, calendar: _Calendar) -> pl.DataFrame:
     head = pieces.filter("early").with_columns(
         until=_instant(pl.min_horizontal(_end, due)), inside=False
     )
-    tail = pieces.filter("early", _end > due).with_columns(at=due.cast(INSTANT))
+    tail = pieces.filter("early", _end > due).with_columns(
+        at=due.cast(INSTANT), seen=pl.lit(None, INSTANT)
+    )
     return pl.concat([pieces.filter(~pl.col("early")), head, tail]).drop("early", "next_date")
 
 
 def _cut(rows: pl.DataFrame, edges: Array) -> pl.DataFrame:
-    """Cut rows at some sorted instants. Every other period between those is `inside`."""
+    """Cut rows at some sorted instants. Every other period between those is `inside`.
+
+    Only a row's first piece keeps its `seen`.
+    """
     start, end = (column.to_numpy() for column in rows.select(at.to_physical(), _end))
     first = np.searchsorted(edges, start, "right")
     counts = np.searchsorted(edges, end, "left") - first + 1
@@ -178,6 +188,7 @@ def _cut(rows: pl.DataFrame, edges: Array) -> pl.DataFrame:
     return rows[source].with_columns(
         at=pl.Series(np.maximum(start[source], bounds[period])).cast(INSTANT),
         until=_instant(pl.lit(pl.Series(np.minimum(end[source], bounds[period + 1])))),
+        seen=pl.when(pl.Series(period == first[source])).then("seen"),
         inside=pl.Series(period % 2 == 1),
     )
 
@@ -229,10 +240,8 @@ def _joined(
     )
     pieces = pieces.sort(*fact, "at").with_columns(opens=~continues.fill_null(False))
     ends = pieces.filter(pl.col("opens").shift(-1, fill_value=True))["until"]
-    # What resumes after a break was not announced before it did.
-    resumes = (at > pl.col("start")) & (at.to_physical() <= account.change.wrote)
-    seen = pl.when(resumes).then(pl.max_horizontal("seen", at)).otherwise("seen")
-    return pieces.filter("opens").with_columns(ends, seen=seen).select(listed.columns)
+    joined = pieces.filter("opens").with_columns(ends).select(listed.columns)
+    return joined.unique((*fact, "at", "until"), keep="first", maintain_order=True)
 
 
 def _instant(micros: pl.Expr) -> pl.Expr:

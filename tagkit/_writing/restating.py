@@ -71,8 +71,8 @@ def replacing(
     rows: pl.DataFrame, stored: pl.DataFrame, statement: Sequence[str], wrote: int
 ) -> pl.DataFrame:
     """Make rows replace what is stored: one that might be a duplicate cites the current version."""
-    current = latest(stored, *statement).group_by(statement)
-    current = current.agg(cited=pl.min("id"), since=knowable.first())
+    versions = latest(stored, *statement).group_by(statement)
+    current = versions.agg(cited=pl.min("id"), since=knowable.first())
     version = ("source", *statement, "until")
     repeats = stored.select(*version, repeats=True).unique()
     joined = rows.join(current, statement, "left", maintain_order="left").join(
@@ -85,10 +85,14 @@ def replacing(
     # A version that is seen ahead of the clock is replaced only by one that is seen later.
     since, seen = pl.col("since"), pl.col("seen")
     later = pl.max_horizontal(seen, since + pl.duration(seconds=pl.col("delay") + 1))
-    return joined.with_columns(
-        evidence=pl.when("repeats").then(citing).otherwise("evidence"),
-        seen=pl.when(since.to_physical() > wrote).then(later).otherwise(seen),
-    ).select(rows.columns)
+    return (
+        joined.with_columns(
+            evidence=pl.when("repeats").then(citing).otherwise("evidence"),
+            seen=pl.when(since.to_physical() > wrote).then(later).otherwise(seen),
+        )
+        .select(rows.columns)
+        .unique(maintain_order=True)
+    )
 
 
 def _longer(rows: pl.DataFrame, stored: pl.DataFrame, statement: Sequence[str]) -> pl.DataFrame:

@@ -29,7 +29,7 @@ def test_only_changes_are_stored_and_counted(graph):
     assert graph.assertions()["wrote"].n_unique() == 3
 
 
-@pytest.mark.parametrize("order", permutations(range(3)))
+@pytest.mark.parametrize("order", list(permutations(range(3))))
 def test_a_date_without_changes_still_bounds_a_late_extract(graph, order):
     for place in order:
         load(graph, 2020 + place, r=["xyx"[place]])
@@ -159,7 +159,7 @@ def test_a_domain_is_checked_with_the_extracts_own_types(graph):
     assert load(graph, 2020, r=["x"], type=["person"]).recorded == 2
 
 
-@pytest.mark.parametrize("sources", permutations(["hr", "crm"]))
+@pytest.mark.parametrize("sources", [("hr", "crm"), ("crm", "hr")])
 def test_a_shared_value_lasts_while_either_source_lists_it(graph, sources):
     for source in sources:
         load(graph, 2020, source, r=["x"])

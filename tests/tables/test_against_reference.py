@@ -4,6 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import tagkit
+from tests.histories import add
 from tests.tables.reference import YEARS, Extracts, deliveries, facts_of
 
 pytestmark = pytest.mark.slow
@@ -39,8 +40,8 @@ def test_extracts_in_any_order_give_the_latest_of_each_date(given):
     # An answer at a past as_known never changes, and shows nothing that was written later.
     assert {wrote: spells(graph, wrote) for wrote in answers} == answers
     assert statements(graph) == set(expected.spells())
-    for year in (2009, *YEARS):
-        assert facts_of(graph.at(year).table()) == expected.facts(year)
+    for as_of in (2009, *YEARS):
+        assert facts_of(graph.at(as_of).table()) == expected.facts(as_of)
     stored = graph.assertions().height
     graph.add_table(frame(extract).reverse(), at=year, source="s", **OPTIONS)
     assert graph.assertions().height == stored
@@ -93,3 +94,28 @@ def test_a_source_ends_its_own_values_alone(given, random):
         if own.columns:
             rows = graph.assertions().filter(pl.col("source").is_in([source, "add_table"]))
             assert statements(tagkit.Graph.replay(rows)) == set(own.spells())
+
+
+@fewer
+@given(st.randoms(use_true_random=True))
+def test_a_later_extract_changes_nothing_earlier_whatever_others_have_said(random):
+    graph, edge = tagkit.Graph(), random.random() < 0.4
+    options = {"key": "key", "edges": ["r"] * edge}
+
+    def extract():
+        return {"key": ["a", "b"], "r": [random.choice(["x", "x", "y", ""]) for _ in "ab"]}
+
+    def earlier():
+        return [facts_of(graph.at(year).table()) for year in YEARS[:2]]
+
+    for year in YEARS[:2]:
+        for source in random.sample("stu", 3):
+            graph.add_table(extract(), at=year, source=source, **options)
+            value, until = random.choice(["x", "y", "z", ""]), random.choice([None, None, year + 1])
+            if random.random() < 0.3:
+                row = (random.choice("ab"), "r", value, year, until)
+                add(graph, row, edge=edge, source=f"audit of {source}", retractions=True)
+    before = earlier()
+    for source in random.sample("stu", 3):
+        graph.add_table(extract(), at=random.choice(YEARS[2:]), source=source, **options)
+        assert earlier() == before
