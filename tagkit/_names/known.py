@@ -1,33 +1,78 @@
 """The names that a graph has."""
 
+from collections.abc import Iterable
+
 import polars as pl
 
-from tagkit._engine import Engine, Window
-from tagkit._model.columns import OPEN
-from tagkit._model.declarations import LABEL
+from tagkit._engine import Engine, Rows, Window
+from tagkit._model.columns import DAWN, OPEN
+from tagkit._model.declarations import ALIAS, LABEL, PREFIX
+from tagkit._model.resolution import is_current, is_withdrawal
+from tagkit._names.nearest import NameIndex
+from tagkit._names.spelling import typed
+from tagkit.errors import require_count
 
-NAMING = (LABEL, "alias")
+Keys = str | Iterable[str] | None
 
-
-def size(engine: Engine) -> int:
-    return len(engine.terms)
-
-
-def are_known(engine: Engine, kind: str, names: pl.Series) -> pl.Series:
-    """Whether any row has each name as its `entity` (or an edge's end), `relation` or `value`."""
-    if kind == "entity":
-        return engine.is_entity(names)
-    return engine.encode(names.to_frame(kind)).to_series().is_not_null()
+_EVER = Window.ever(OPEN - 1)
 
 
-def keys(engine: Engine, kind: str) -> pl.Series:
-    """Every name of a kind."""
-    if kind == "entity":
-        return engine.entities()
-    return engine.relations if kind == "relation" else engine.terms
+def find(engine: Engine, text: str, limit: int, now: int) -> pl.DataFrame:
+    """`entity, label, score` for the entities nearest to a text."""
+    require_count("limit", limit, 0)
+    found = entity_index(engine).nearest(typed(text), min(limit, len(engine.terms)))
+    labels = engine.labels(Window(DAWN, now + 1, now), found["key"])
+    return pl.DataFrame({"entity": found["key"], "label": labels, "score": found["score"]})
 
 
-def labels(engine: Engine) -> pl.DataFrame:
-    """`key, name` for each label and alias that holds at any time, as now known."""
-    found = engine.holding(Window.ever(OPEN - 1), NAMING).frame("entity", "value")
-    return found.select(key="entity", name="value").unique()
+def entity_names(engine: Engine) -> pl.DataFrame:
+    """`key, name` for each entity's key, its aliases, and each label that holds at any time."""
+    labels = engine.holding(_EVER, LABEL, ordered=False)
+    return _names(engine.entities(), labels, engine.cached(_aliases))
+
+
+def entity_index(engine: Engine) -> NameIndex:
+    """The index of `entity_names`. After a write, only the new names are indexed."""
+    return engine.cached(_current_index)
+
+
+def entities_called(engine: Engine, names: pl.Series) -> pl.DataFrame:
+    """The rows of `entity_names` with exactly some names, found without listing them all."""
+    codes = engine.encode(names.to_frame("value")).to_series().drop_nulls()
+    naming = (
+        [engine.cached(_aliases).filter(pl.col("value").is_in(codes.implode()))]
+        if engine.has_relation(ALIAS)
+        else []
+    )
+    if engine.has_relation(LABEL):
+        naming.append(engine.touching(codes, "in", _EVER, LABEL))
+    return _names(names.filter(engine.is_entity(names)), *naming)
+
+
+def _aliases(engine: Engine) -> Rows:
+    """Undeclared, `alias` holds one value as any property does, and yet all of them are meant."""
+    stands = is_current(_EVER.as_known) & ~is_withdrawal
+    return engine.rows(relations=ALIAS).filter(stands)
+
+
+def _names(keys: pl.Series, *naming: Rows) -> pl.DataFrame:
+    given = (rows.frame("entity", "value").select(key="entity", name="value") for rows in naming)
+    names = pl.concat([themselves(keys), *(pairs.unique() for pairs in given)])
+    return names.filter(pl.col("name") != "", ~pl.col("key").str.starts_with(PREFIX))
+
+
+def themselves(keys: pl.Series) -> pl.DataFrame:
+    """`key, name` for keys that are their own names."""
+    return pl.DataFrame({"key": keys, "name": keys})
+
+
+def _current_index(engine: Engine) -> NameIndex:
+    built, names = engine.cached(_built_index, lasting=True), entity_names(engine)
+    if built and (updated := built[0].updated(names)):
+        return updated
+    built[:] = [index := NameIndex(names)]
+    return index
+
+
+def _built_index(_: Engine) -> list[NameIndex]:
+    return []

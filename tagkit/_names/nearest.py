@@ -1,7 +1,8 @@
 """The keys whose names are nearest to a text."""
 
 from collections.abc import Callable
-from typing import Any
+from copy import copy
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
@@ -26,8 +27,22 @@ class NameIndex:
     """
 
     def __init__(self, names: pl.DataFrame) -> None:
-        self._names = names.select("key", "name", plain=_compared(names["name"])).rechunk()
-        self._trigrams = Trigrams(self._names["plain"]) if names.height > _SHORTLIST else None
+        self._names = _with_plain(names).rechunk()
+        self._trigrams = [Trigrams(self._names["plain"])]
+        self._dropped = np.zeros(0, np.uint32)
+
+    def updated(self, names: pl.DataFrame) -> Self | None:
+        """An index of other names that builds on this one, or None if they differ too much."""
+        pair = ["key", "name"]
+        dropped = self._names.select(pair).with_row_index().join(names, pair, "anti")["index"]
+        added = _with_plain(names.join(self._names, pair, "anti"))
+        if len(dropped) > _SHORTLIST or added.height > self._names.height // 10 + _SHORTLIST:
+            return None
+        updated = copy(self)
+        updated._names = pl.concat([self._names, added], rechunk=False)
+        updated._trigrams = [*self._trigrams, Trigrams(added["plain"])]
+        updated._dropped = dropped.to_numpy()
+        return updated
 
     def nearest(
         self, texts: pl.Series, limit: int = 10, least: float = LEAST_SCORE
@@ -53,17 +68,23 @@ class NameIndex:
         pairs = pairs.with_columns(score=_scores(pairs["typed"], pairs["plain"]))
         pairs = pairs.filter(pl.col("score") >= least, pl.col("typed") != "")
         # Of "US" and "us", the one that was typed comes first.
-        spelt = (pairs[name].str.head(_LONGEST_NAME) for name in ("text", "name"))
-        ranked = pairs.with_columns(edits=_pairwise(OSA.distance, *spelt)).sort(
+        typed, names = (pairs[name].str.head(_LONGEST_NAME) for name in ("text", "name"))
+        ranked = pairs.with_columns(edits=_pairwise(OSA.distance, typed, names)).sort(
             "asked", -pl.col("score"), "edits", "key", "name"
         )
         best = ranked.unique(["asked", "key"], keep="first", maintain_order=True)
         return best.filter(pl.int_range(pl.len()).over("asked") < limit).select(*_FOUND)
 
     def _shortlist(self, name: str, most: int) -> NDArray[np.uint32]:
-        if self._trigrams is None:
-            return np.arange(self._names.height, dtype=np.uint32)
-        return self._trigrams.shortlist(name, most)
+        found, first = [], 0
+        for trigrams in self._trigrams:
+            found.append(trigrams.shortlist(name, most + len(self._dropped)) + first)
+            first += len(trigrams)
+        return np.setdiff1d(np.concatenate(found), self._dropped, assume_unique=True)
+
+
+def _with_plain(names: pl.DataFrame) -> pl.DataFrame:
+    return names.select("key", "name").with_columns(plain=_compared(names["name"]))
 
 
 def _compared(names: pl.Series) -> pl.Series:
@@ -76,12 +97,10 @@ def _scores(typed: pl.Series, names: pl.Series) -> NDArray[np.float64]:
     from rapidfuzz.distance import OSA
 
     both = typed, names
-    joined = (one.str.replace_all(" ", "", literal=True) for one in both)
-    written = _pairwise(OSA.normalized_similarity, *joined)
-    ordered = (one.str.split(" ").list.sort().list.join("") for one in both)
-    reordered = 0.99 * _pairwise(OSA.normalized_similarity, *ordered)
+    written = _pairwise(OSA.normalized_similarity, *both, _without_spaces)
+    reordered = 0.99 * _pairwise(OSA.normalized_similarity, *both, _in_word_order)
     # The spaces make a whole word a better part than the same letters inside a word.
-    run = _pairwise(fuzz.partial_ratio, *(" " + one + " " for one in both))
+    run = _pairwise(fuzz.partial_ratio, *both, " {} ".format)
     part = np.maximum(run, _pairwise(fuzz.token_set_ratio, *both)) / 100
     share = typed.str.len_chars().to_numpy() / names.str.len_chars().to_numpy().clip(1)
     partial = part * np.where(share < 1, 0.7 + 0.15 * share, 0.5 + 0.25 / share.clip(1))
@@ -89,7 +108,21 @@ def _scores(typed: pl.Series, names: pl.Series) -> NDArray[np.float64]:
     return scores
 
 
-def _pairwise(scorer: Callable[..., Any], some: pl.Series, others: pl.Series) -> NDArray[Any]:
+def _without_spaces(name: str) -> str:
+    return name.replace(" ", "")
+
+
+def _in_word_order(name: str) -> str:
+    return "".join(sorted(name.split()))
+
+
+def _pairwise(
+    scorer: Callable[..., Any],
+    some: pl.Series,
+    others: pl.Series,
+    processor: Callable[[str], str] | None = None,
+) -> NDArray[Any]:
     from rapidfuzz.process import cpdist
 
-    return cpdist(some.to_list(), others.to_list(), scorer=scorer, dtype=np.float64)
+    lists = some.to_list(), others.to_list()
+    return cpdist(*lists, scorer=scorer, processor=processor, dtype=np.float64)

@@ -34,7 +34,7 @@ class Trigrams:
     def __init__(self, names: pl.Series) -> None:
         starts = range(0, len(names), _LISTED_AT_ONCE)
         batches = [_entries(names.slice(start, _LISTED_AT_ONCE)) + start for start in starts]
-        entries = np.concatenate(batches)
+        entries = np.concatenate(batches or [_entries(pl.Series([""]))])
         batches.clear()
         entries.sort()
         entries = entries[np.append(True, entries[1:] != entries[:-1])]
@@ -43,8 +43,13 @@ class Trigrams:
         self._grams = grams[self._starts[:-1]]
         self._lengths = names.str.len_bytes().to_numpy()
 
+    def __len__(self) -> int:
+        return len(self._lengths)
+
     def shortlist(self, name: str, most: int) -> Numbers:
         """The names that share the most trigrams with one, and then are nearest it in length."""
+        if len(self) <= most:
+            return np.arange(len(self), dtype=np.uint32)
         grams = np.unique(_entries(pl.Series([name])) >> 32).astype(np.uint32)
         places = np.searchsorted(self._grams, grams).clip(max=len(self._grams) - 1)
         places = places[self._grams[places] == grams]

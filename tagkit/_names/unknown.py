@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import polars as pl
 
 from tagkit._engine import Engine
-from tagkit._names import known
+from tagkit._names.known import entities_called, entity_index, themselves
 from tagkit._names.nearest import NameIndex
 from tagkit._names.spelling import plain
 from tagkit.errors import NotFoundError, warn
@@ -42,7 +42,7 @@ def _message(engine: Engine, entities: Names, relations: Names, values: Names) -
         if given is None or (isinstance(given, tuple | list) and not given):
             continue
         names = _column(given)
-        unknown = names.filter(~known.are_known(engine, kind, names)).unique(maintain_order=True)
+        unknown = names.filter(~_are_known(engine, kind, names)).unique(maintain_order=True)
         if len(unknown):
             sentences.append(_sentence(engine, kind, unknown))
     return " ".join(sentences)
@@ -52,6 +52,12 @@ def _column(names: str | Iterable[str] | pl.Series) -> pl.Series:
     if not isinstance(names, pl.Series):
         names = pl.Series([names] if isinstance(names, str) else list(names), dtype=pl.String)
     return names.cast(pl.String).drop_nulls()
+
+
+def _are_known(engine: Engine, kind: str, names: pl.Series) -> pl.Series:
+    if kind == "entity":
+        return engine.is_entity(names)
+    return engine.encode(names.to_frame(kind)).to_series().is_not_null()
 
 
 def _sentence(engine: Engine, kind: str, unknown: pl.Series) -> str:
@@ -78,17 +84,21 @@ def _quoted(name: str) -> str:
 
 def _index(engine: Engine, kind: str, unknown: pl.Series) -> NameIndex:
     """An index of all the names of a kind or, in a large graph, of those a slip away from some."""
-    if kind != "relation" and known.size(engine) > _INDEXED_TO_WARN:
-        tried = pl.Series([other for name in unknown for other in _respellings(name)]).unique()
-        keys = tried.filter(known.are_known(engine, kind, tried))
-        return NameIndex(pl.DataFrame({"key": keys, "name": keys}))
-    if (NameIndex, kind) not in engine.cached(_suggestions):
-        keys = known.keys(engine, kind)
-        names = pl.DataFrame({"key": keys, "name": keys})
-        labelled = pl.concat([names, known.labels(engine)]) if kind == "entity" else names
-        engine.cached(_suggestions)[NameIndex, kind] = NameIndex(labelled)
-    index: NameIndex = engine.cached(_suggestions)[NameIndex, kind]
-    return index
+    if kind == "relation":
+        return engine.cached(_relation_index)
+    if len(engine.terms) <= _INDEXED_TO_WARN:
+        return entity_index(engine) if kind == "entity" else engine.cached(_value_index)
+    tried = pl.Series([other for name in unknown for other in _respellings(name)]).unique()
+    tried = tried.filter(_are_known(engine, "value", tried))
+    return NameIndex(entities_called(engine, tried) if kind == "entity" else themselves(tried))
+
+
+def _relation_index(engine: Engine) -> NameIndex:
+    return NameIndex(themselves(engine.relations))
+
+
+def _value_index(engine: Engine) -> NameIndex:
+    return NameIndex(themselves(engine.terms))
 
 
 def _respellings(name: str) -> Iterable[str]:
@@ -103,7 +113,3 @@ def _respellings(name: str) -> Iterable[str]:
         before, after = name[:place], name[place:]
         yield from (before + after[1:], before + after[1:2] + after[:1] + after[2:])
         yield from (before + letter + rest for letter in _TYPED for rest in (after, after[1:]))
-
-
-def _suggestions(_: Engine) -> dict[object, NameIndex]:
-    return {}
