@@ -12,6 +12,8 @@ from tagkit import _readers as readers
 from tagkit._display import Card, Displayed
 from tagkit._engine import Direction, Relations
 from tagkit._fronts.base import identity_of
+from tagkit._fronts.names import GraphNames
+from tagkit._fronts.patterns import GraphPatterns
 from tagkit._fronts.questions import Questions
 from tagkit._fronts.tables import GraphTables
 from tagkit._fronts.themes import GraphThemes
@@ -34,7 +36,9 @@ from tagkit.view import View
 _KEYS = ("entity", "relation", "value")
 
 
-class Graph(Writes, GraphTables, Questions, GraphThemes, Trust, Displayed):
+class Graph(
+    Writes, GraphTables, Questions, GraphThemes, Trust, GraphNames, GraphPatterns, Displayed
+):
     """Assertions on two clocks: when a thing was so, and when it was known.
 
     Args:

@@ -41,7 +41,9 @@ class Chain:
         first = first.rename({_HEAD: _ORIGIN, _NEXT: _HEAD, LINK: _FIRST_LINK}, strict=False)
         if self._ordered:
             time = pl.col(self._hop_time)
-            first = first.with_columns(time.alias(self._first), time.alias(self._last)).drop(self._hop_time)
+            first = first.with_columns(time.alias(self._first), time.alias(self._last)).drop(
+                self._hop_time
+            )
         # A shortest walk passes nothing twice, so where any will do, paths need not be remembered.
         any_will_do = self._edge.fewest == 1 and not self._ordered and not self._may_bounce
         found = self._reached(first) if any_will_do else self._paths(first)

@@ -4,9 +4,9 @@ import polars as pl
 import pytest
 
 import tagkit
+from benchmarks.names import RETYPINGS, yago_names
 from tagkit._names import nearest, require_known, unknown, warn_unknown
 from tests.histories import add
-from benchmarks.names import RETYPINGS, yago_names
 
 
 @pytest.fixture(params=["small", "large"])
