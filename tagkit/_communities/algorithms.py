@@ -10,7 +10,6 @@ import numpy as np
 from tagkit._communities.recipe import Recipe
 from tagkit._communities.ties import Ties
 from tagkit._engine import Array
-from tagkit._progress import progress
 
 if TYPE_CHECKING:
     import igraph
@@ -34,8 +33,7 @@ def partition_groups(ties: Ties, groups: Array, recipe: Recipe) -> Array:
     if recipe.algorithm == "infomap":
         batches = groups  # its objective is not a sum over the groups
     clusters, unused = np.empty(len(groups), np.int64), 0
-    parts, count = ties.by_group(batches), len(np.unique(batches))
-    for vertices, own in progress(parts, "Communities", unit="batch", total=count):
+    for vertices, own in ties.by_group(batches):
         found = _partition_batch(own, groups[vertices], recipe, iterations=1)
         clusters[vertices] = found + unused
         unused += found.max() + 1

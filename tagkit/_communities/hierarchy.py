@@ -7,30 +7,37 @@ import polars as pl
 
 from tagkit._communities.algorithms import partition, partition_groups
 from tagkit._communities.recipe import Recipe
-from tagkit._communities.result import ABSENT, Communities
+from tagkit._communities.result import ABSENT, Communities, labels_of
 from tagkit._communities.ties import Ties, ties_of
 from tagkit._engine import Array
 from tagkit._network.snapshot import Snapshot
+from tagkit._progress import stage
 
 
-def communities(snapshot: Snapshot, recipe: Recipe, among: pl.Series | None = None) -> Communities:
-    """Clusters of high modularity, each partitioned again until it fits or will not split.
+def communities(
+    snapshot: Snapshot, recipe: Recipe, among: pl.Series | None = None, *, labels: bool = False
+) -> Communities:
+    """Clusters, each partitioned again until it fits or will not split.
 
     Modularity cannot see a cluster with fewer ties than about the square root of the graph's
     (Fortunato and Barthélemy, 2007). A cluster's own subgraph has a lower limit.
     An entity without ties is a cluster of one, and so unassigned unless `min_size` is 1.
 
     Args:
-        snapshot: The network at a point.
+        snapshot: A view's network.
         recipe: The algorithm and its options.
-        among: Only the subgraph that these keys induce. Keys that are not visible are ignored.
+        among: Only the subgraph that these keys induce. Keys outside the network are ignored.
+        labels: Show each entity's label beside its key.
     """
-    ties = ties_of(snapshot)
-    if among is not None:
-        ties = ties.among(ties.keys.is_in(among.cast(pl.String).implode()).to_numpy())
-    passes = list(_passes(ties, recipe))
+    with stage("finding communities"):
+        ties, bystanders = ties_of(snapshot), snapshot.bystanders
+        if among is not None:
+            ties = ties.among(ties.keys.is_in(among.cast(pl.String).implode()).to_numpy())
+            bystanders = bystanders.clear()
+        passes = list(_passes(ties, recipe))
     modularity = ties.modularity(passes[0], recipe.resolution)
-    return Communities(ties.keys, passes, recipe.min_size, modularity)
+    named = labels_of(snapshot) if labels else None
+    return Communities(ties.keys, passes, recipe.min_size, modularity, bystanders, named)
 
 
 def _passes(ties: Ties, recipe: Recipe) -> Iterator[Array]:

@@ -10,15 +10,22 @@ Algorithm = Literal["leiden", "louvain", "infomap", "label_propagation"]
 
 @dataclass(frozen=True)
 class Recipe:
-    """How to find communities. One recipe on one graph always gives one result.
+    """How to find the communities of `View.themes`. One recipe on one graph gives one result.
 
-    Attributes:
-        algorithm: `"leiden"` or `"louvain"`.
-        seed: the only source of randomness.
-        resolution: higher values give more and smaller clusters.
-        max_size: a larger cluster is partitioned again. None is one pass.
-        max_depth: how many times over that may happen.
-        min_size: the members of a smaller leaf are left unassigned.
+    Args:
+        algorithm: `"leiden"`, `"louvain"`, `"infomap"` or `"label_propagation"`.
+        seed: The only source of randomness.
+        resolution: Higher values give more and smaller clusters. For Leiden and Louvain only.
+        max_size: A larger cluster is partitioned again. None is one pass.
+        max_depth: How many times over that may happen.
+        min_size: The members of a smaller cluster are left unassigned.
+
+    Raises:
+        InputError: An option is out of its range.
+
+    >>> staff = tagkit.datasets.staff()
+    >>> len(staff.at(2022).themes(recipe=tagkit.Recipe(min_size=2)))
+    2
     """
 
     algorithm: Algorithm = "leiden"

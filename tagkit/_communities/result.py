@@ -9,35 +9,44 @@ import polars as pl
 from tagkit._display import ROWS, Card, Displayed, Table
 from tagkit._engine import Array
 from tagkit._network.centrality import numbered_by_size
+from tagkit._network.snapshot import Snapshot
 
 ABSENT = -1
 
 
 class Communities(Displayed):
-    """A partition of the visible entities, and the nested clusters it was refined from.
+    """A partition of a view's network, and the nested clusters it was refined from.
 
     Attributes:
         modularity: of the first pass, at the resolution that was asked for.
     """
 
     def __init__(
-        self, keys: pl.Series, passes: Sequence[Array], min_size: int, modularity: float
+        self,
+        keys: pl.Series,
+        passes: Sequence[Array],
+        min_size: int,
+        modularity: float,
+        bystanders: pl.Series | None = None,
+        labels: pl.DataFrame | None = None,
     ) -> None:
         """Each pass gives a vertex its cluster, unique across passes, or `ABSENT`."""
         self._keys, self._passes, self.modularity = keys, passes, modularity
         self._leaves = np.maximum.reduce(passes)
         self._assigned = np.bincount(self._leaves)[self._leaves] >= min_size
+        self._bystanders = keys.clear() if bystanders is None else bystanders
+        self._labels = labels
 
     @cached_property
     def members(self) -> pl.DataFrame:
         """`entity, community`. Communities are numbered from 0: by size, then lowest key."""
         leaves = pl.Series("community", self._leaves[self._assigned])
-        return numbered_by_size(self._keys.filter(self._assigned), leaves)
+        return labelled(numbered_by_size(self._keys.filter(self._assigned), leaves), self._labels)
 
     @cached_property
     def unassigned(self) -> list[str]:
-        """The entities whose leaf is under `min_size`, in key order."""
-        return self._keys.filter(~self._assigned).to_list()
+        """In key order: those in a leaf under `min_size`, and of which only a property holds."""
+        return pl.concat([self._keys.filter(~self._assigned), self._bystanders]).sort().to_list()
 
     @cached_property
     def levels(self) -> pl.DataFrame:
@@ -64,16 +73,17 @@ class Communities(Displayed):
             )
             parents = parents.clone().scatter(vertex, cluster)
             first += cluster.n_unique()
-        return pl.concat(frames)
+        return labelled(pl.concat(frames), self._labels)
 
     def _card(self) -> Card:
+        name = "entity" if self._labels is None else "entity_label"
         groups = self.members.group_by("community").agg(
-            size=pl.len(), first_members=pl.col("entity").head(ROWS)
+            size=pl.len(), first_members=pl.col(name).head(ROWS)
         )
         fields = {
             "communities": groups.height,
             "members": self.members.height,
-            "unassigned": len(self._keys) - self.members.height,
+            "unassigned": len(self.unassigned),
             "levels": len(self._passes),
             "modularity": self.modularity,
         }
@@ -83,6 +93,17 @@ class Communities(Displayed):
         count, assigned = self.members["community"].n_unique(), self.members.height
         return (
             f"Communities({count:,} of {assigned:,} entities,"
-            f" unassigned={len(self._keys) - assigned:,}, levels={len(self._passes)},"
+            f" unassigned={len(self.unassigned):,}, levels={len(self._passes)},"
             f" modularity={self.modularity:.3f})"
         )
+
+
+def labels_of(snapshot: Snapshot) -> pl.DataFrame:
+    return snapshot.keys.to_frame().with_columns(entity_label=snapshot.labels)
+
+
+def labelled(frame: pl.DataFrame, labels: pl.DataFrame | None) -> pl.DataFrame:
+    """A frame that begins with `entity`, with `entity_label` next if there are `labels_of`."""
+    if labels is None:
+        return frame
+    return labels.join(frame, "entity", maintain_order="right")

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from tagkit._engine import Array
-from tagkit._network.snapshot import Snapshot
+from tagkit._network.snapshot import Snapshot, graph_of
 
 if TYPE_CHECKING:
     import igraph
@@ -67,10 +67,7 @@ class Ties(NamedTuple):
 
 
 def undirected(count: int, low: Array, high: Array) -> "igraph.Graph":
-    import igraph
-
-    # igraph reads pairs of Python's integers six times as fast as an array.
-    return igraph.Graph(count, zip(low.tolist(), high.tolist(), strict=True))
+    return graph_of(count, pl.DataFrame({"tail": low, "head": high}), directed=False)
 
 
 def _places(groups: Array) -> Iterator[Array]:
@@ -80,17 +77,10 @@ def _places(groups: Array) -> Iterator[Array]:
 
 
 def ties_of(snapshot: Snapshot) -> Ties:
-    """A snapshot's edges without direction, self-loops or repeats from several sources."""
-    tail, head = pl.col("tail").cast(pl.UInt64), pl.col("head").cast(pl.UInt64)
-    pairs = (
-        snapshot.edges.lazy()
-        .filter(tail != head)
-        .select("relation", ends=tail * 2**32 + head)
-        .unique()
-        .select(tail=pl.col("ends") // 2**32, head=pl.col("ends") % 2**32)
-        .select(pair=pl.min_horizontal(tail, head) * 2**32 + pl.max_horizontal(tail, head))
-        .collect()
-    )
-    pair, weight = np.unique(pairs["pair"].to_numpy(), return_counts=True)
-    low, high = (pair >> 32).astype(np.int32), pair.astype(np.int32)
-    return Ties(snapshot.keys, low, high, weight.astype(np.float64))
+    """A snapshot's links without direction, self-loops or those that weigh nothing."""
+    links = snapshot.links.filter(pl.col("tail") != pl.col("head"), pl.col("weight") > 0)
+    tails, heads = (links[end].to_numpy().astype(np.int64) for end in ("tail", "head"))
+    both = np.minimum(tails, heads) << 32 | np.maximum(tails, heads)
+    pairs, places = np.unique(both, return_inverse=True)
+    weight = np.bincount(places, links["weight"].to_numpy(), len(pairs))
+    return Ties(snapshot.keys, (pairs >> 32).astype(np.int32), pairs.astype(np.int32), weight)

@@ -9,13 +9,14 @@ import polars as pl
 from tagkit._communities.joint import partition_jointly
 from tagkit._communities.lineage import EVENTS, succeed
 from tagkit._communities.recipe import Recipe
-from tagkit._communities.result import Communities
+from tagkit._communities.result import Communities, labelled, labels_of
 from tagkit._communities.sequential import partition_in_turn
 from tagkit._communities.ties import Ties, ties_of
 from tagkit._display import Card, Displayed, Table
 from tagkit._engine import Array
 from tagkit._model.columns import INSTANT
 from tagkit._network.snapshot import Snapshot
+from tagkit._progress import stage
 from tagkit.errors import InputError, require_choice, require_positive
 
 Method = Literal["sequential", "joint"]
@@ -25,6 +26,8 @@ _JOINT_COUPLING = 0.5
 @dataclass(frozen=True, eq=False, repr=False)
 class Tracking(Displayed):
     """Communities with ids that last from point to point. `step` counts the points from 0.
+
+    The `as_of` of a window is its start.
 
     Attributes:
         points: `step, as_of, as_known, communities, modularity`, a row for each point.
@@ -55,11 +58,12 @@ class Tracking(Displayed):
 def track(
     snapshots: Iterable[Snapshot],
     *,
-    method: Method = "sequential",
+    method: Method,
     seed: int,
     resolution: float,
     coupling: float | None,
     min_size: int,
+    labels: bool,
 ) -> Tracking:
     """Partition each point in one pass, and follow each community from point to point.
 
@@ -69,18 +73,20 @@ def track(
     require_choice("method", method, get_args(Method))
     if coupling is not None:
         require_positive("coupling", coupling)
-    places: list[list[pl.Expr]] = []
+    places: list[tuple[list[pl.Expr], pl.DataFrame | None]] = []
 
     def slices() -> Iterator[Ties]:
         for step, snapshot in enumerate(snapshots):
-            places.append(_where(step, snapshot))
+            places.append((_where(step, snapshot), labels_of(snapshot) if labels else None))
             yield _without_loners(ties_of(snapshot))
         if not places:
             raise InputError("tracking communities needs at least one point; got none")
 
     partitions: Iterable[tuple[Ties, Array]]
     if method == "joint":
-        partitions = partition_jointly(list(slices()), recipe, float(coupling or _JOINT_COUPLING))
+        every = list(slices())
+        with stage("partitioning the points together"):
+            partitions = partition_jointly(every, recipe, float(coupling or _JOINT_COUPLING))
     else:
         partitions = partition_in_turn(slices(), recipe, coupling)
     points, members, events = [], [], []
@@ -90,11 +96,12 @@ def track(
         found = Communities(ties.keys, [clusters], recipe.min_size, modularity).members
         before, happened = succeed(found.clear() if before is None else before, found, unused)
         unused += int((before["community"].unique() >= unused).sum())
-        where = places[step]
+        where, names = places[step]
         points.append(
             before.select(*where, communities=pl.col("community").n_unique(), modularity=modularity)
         )
-        members.append(before.sort("community", maintain_order=True).select(*where, pl.all()))
+        listed = labelled(before.sort("community", maintain_order=True), names)
+        members.append(listed.select(*where, pl.all()))
         # Nothing says that the first point's communities began there.
         events.append((happened if step else happened.clear()).select(*where, pl.all()))
     return Tracking(pl.concat(points), pl.concat(members), pl.concat(events))

@@ -13,6 +13,8 @@ from tagkit._narrate.generations import Archive
 from tagkit._narrate.models import Backend
 
 BATCH = 64
+# Small embedders take 512 tokens, and only a roster of long names comes near that.
+_LONGEST_TEXT = 1000
 
 
 class Meanings:
@@ -23,7 +25,8 @@ class Meanings:
     ) -> None:
         self._embedder = embedder
         texts = themes.select(
-            text=pl.format("{}\n{}", "label", "summary"), identity=pl.lit(embedder.identity)
+            text=pl.format("{}\n{}", "label", "summary").str.head(_LONGEST_TEXT),
+            identity=pl.lit(embedder.identity),
         ).select("text", key=hashed("identity", "text"))
         name = table_name("embeddings", archive.name, embedder.slot)
         stored = archive.location.load_derived(archive.lineage, name)

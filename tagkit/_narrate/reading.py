@@ -6,8 +6,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from tagkit._communities import Recipe, communities
-from tagkit._narrate.material import Material, by_salience, degrees
-from tagkit._network.snapshot import Snapshot
+from tagkit._narrate.material import FACT, Material, by_salience, degrees
 from tagkit._query.fulltext import words_of
 from tagkit._query.search import Searcher
 from tagkit.errors import InputError, require_count
@@ -16,6 +15,19 @@ from tagkit.errors import InputError, require_count
 _FUNCTION_WORDS = (
     "a about an and are as at be by did do does for from has have how in is it me of on or s tell"
     " that the there these this to was were what when where which who whom whose why with"
+)
+# A question with one of these is about the shape of the graph, more than about any one fact.
+_BROAD = re.compile(
+    r"\b(themes?|topics?|overview|overall|summar(y|i[sz]e)|communities|clusters|trends"
+    r"|(main|major|biggest|largest|key) (groups|actors|players|patterns)|big picture"
+    r"|going on|this (graph|data(set)?|network))\b",
+    re.IGNORECASE,
+)
+# In such a question, these only frame it.
+_FRAMING = "around big biggest give going here key largest main major overall summarise summarize"
+COVERAGE = pl.Schema(
+    {"community": pl.UInt32(), "score": pl.Float64()}
+    | dict.fromkeys(("facts", "matching", "read"), pl.UInt32())
 )
 
 
@@ -33,9 +45,39 @@ class Allowance:
         require_count("max_community_facts", self.max_community_facts, 1)
 
 
+class Question:
+    """A question's text, and what to search for.
+
+    Attributes:
+        is_broad: whether it asks for an overview.
+        words: those to look for in facts.
+        subject: those of them to look for in themes, which leaves out such as "themes" itself.
+    """
+
+    def __init__(self, text: str) -> None:
+        if not (words := words_of(text, "question")):
+            raise InputError(f"question has no words: {text!r}")
+        self.text, self.is_broad = text, bool(_BROAD.search(text))
+        # WHO and IT are names, and so is a word that stands alone.
+        names = words if len(words) == 1 else words_of(" ".join(re.findall(r"\b[A-Z]{2,}", text)))
+        idle = words_of(f"{_FUNCTION_WORDS} {_FRAMING if self.is_broad else ''}")
+        self.words = [word for word in words if word in names or word not in idle]
+        narrow = words_of(_BROAD.sub(" ", text))
+        self.subject = [word for word in self.words if word in narrow]
+
+
+def matches(material: Material, question: Question) -> pl.DataFrame:
+    """`FACT` and `score` for the facts that have any of a question's words."""
+    snapshot = material.snapshot
+    scores = snapshot.engine.cached(Searcher).scores(snapshot.window, question.words)
+    # The evidence that matches may be that of another source for the same fact.
+    return material.held.join(scores, "row").group_by(FACT).agg(pl.col("score").max())
+
+
 class Reading:
     """Communities take their turn by their best match for the question, then by size.
 
+    Among equal matches, those with members in a better theme for the question come first.
     A fact belongs to its subject's community, however small, so every fact can be reached.
 
     Attributes:
@@ -43,26 +85,19 @@ class Reading:
         coverage: `community, score, facts, matching, read`, in order, for every community.
     """
 
-    def __init__(self, snapshot: Snapshot, question: str, allowance: Allowance) -> None:
-        telling = _telling_words(question)
-        material = Material(snapshot)
-        scores = snapshot.engine.cached(Searcher).scores(snapshot.window, telling)
-        statement = ["entity", "relation", "value", "edge"]
-        # The evidence that matches may be that of another source for the same fact.
-        scores = material.held.join(scores, "row").group_by(statement).agg(pl.col("score").max())
+    def __init__(
+        self, material: Material, scores: pl.DataFrame, ranks: pl.DataFrame, allowance: Allowance
+    ) -> None:
+        """`scores` are `matches`, and `ranks` has `entity, rank`: its theme's place, if any."""
         score = pl.col("score")
-        members = communities(snapshot, Recipe(min_size=1)).members
-        alone = material.entities.select("entity").join(
-            members, "entity", "anti", maintain_order="left"
-        )
-        alone = alone.with_row_index("community", members["community"].n_unique())
-        members = pl.concat([members, alone.select(members.columns).cast(members.schema)])
+        turn = -score.max().over("community"), pl.min("rank").over("community"), "community"
         ranked = (
             by_salience(material.facts, degrees(material.facts, material.entities))
-            .join(members, "entity", maintain_order="left")
-            .join(scores, statement, "left", maintain_order="left")
+            .join(_everyone(material), "entity", maintain_order="left")
+            .join(ranks, "entity", "left", maintain_order="left")
+            .join(scores, FACT, "left", maintain_order="left")
             .with_columns(score.fill_null(0))
-            .sort(-score.max().over("community"), "community", -score, maintain_order=True)
+            .sort(*turn, -score, nulls_last=True, maintain_order=True)
         )
         fits = pl.int_range(pl.len()).over("community") < allowance.max_community_facts
         room = allowance.batch_size * allowance.max_batches
@@ -80,9 +115,9 @@ class Reading:
         )
 
 
-def _telling_words(question: str) -> list[str]:
-    if not (words := words_of(question, "question")):
-        raise InputError(f"question has no words: {question!r}")
-    # WHO and IT are names, and so is a word that stands alone.
-    names = words if len(words) == 1 else words_of(" ".join(re.findall(r"\b[A-Z]{2,}", question)))
-    return [word for word in words if word in names or word not in _FUNCTION_WORDS.split()]
+def _everyone(material: Material) -> pl.DataFrame:
+    """`entity, community`, where an entity outside the network is a community of its own."""
+    members = communities(material.snapshot, Recipe(min_size=1)).members
+    alone = material.snapshot.bystanders.to_frame("entity")
+    alone = alone.with_row_index("community", members["community"].n_unique())
+    return pl.concat([members, alone.select(members.columns)])

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from tagkit._narrate import prompts, tokens
-from tagkit._narrate.errors import CutOffError, ModelError
+from tagkit._narrate.errors import CutOffError, ModelError, UncitedError
 from tagkit._narrate.models import Backend
 
 _TAG = "think|thinking|thought|reasoning"
@@ -51,6 +51,15 @@ def ask(model: Backend, prompt: prompts.Prompt) -> dict[str, Any]:
         return _object_in(model.complete(text, schema), schema, model.name)
     except (CutOffError, _MalformedError):
         return _object_in(model.complete(prompts.again(text), schema), schema, model.name)
+
+
+def theme(model: Backend, prompt: prompts.Prompt, offered: int) -> tuple[str, Claim]:
+    """A label, and a summary that cites some of what was offered."""
+    reply = ask(model, prompt)
+    summary = claim(reply, "summary", offered)
+    if not summary.cited:
+        raise UncitedError(f"{model.name} cited none of the facts that it was given")
+    return plain(reply["label"]), summary
 
 
 def claim(reply: object, field: str, offered: int) -> Claim:

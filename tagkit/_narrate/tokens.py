@@ -25,13 +25,6 @@ def room(context: int, fixed: str) -> int:
     return context - _REPLY - count(fixed)
 
 
-def cut(text: str, most: int) -> str:
-    """The text, or as much of its beginning as fits."""
-    while (size := count(text)) > most:
-        text = text[: len(text) * most // size]
-    return text
-
-
 def batches(lines: Sequence[str], most_lines: int, most_tokens: int) -> Iterator[slice]:
     """Runs of lines in order, each as long as both limits allow, and of one line at least."""
     start = used = 0

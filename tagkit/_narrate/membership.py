@@ -1,4 +1,7 @@
-"""Follow a change in the graph while moving as few communities as possible."""
+"""Who is in which theme: at first, and after a change, when as few as possible should move.
+
+A frame of members has `entity`, `community` and `ancestors`: the clusters above, from the top.
+"""
 
 import polars as pl
 
@@ -8,17 +11,33 @@ from tagkit._narrate.material import Material, with_ends
 from tagkit._network.centrality import numbered_by_size
 
 
+def partition(material: Material, recipe: Recipe, among: pl.Series | None = None) -> pl.DataFrame:
+    """The members that `communities` finds."""
+    found = communities(material.snapshot, recipe, among)
+    above = found.levels.group_by("entity").agg(ancestors=pl.col("cluster").filter(~pl.col("leaf")))
+    return found.members.join(above, "entity", maintain_order="left")
+
+
 def members_of(themes: pl.DataFrame, material: Material) -> pl.DataFrame:
-    """`entity, community` for the members of stored themes that are visible, in key order."""
-    members = themes.select("community", entity="members").explode("entity")
+    """The members of stored themes of which something still holds, in key order."""
+    members = themes.select("community", "ancestors", entity="members").explode("entity")
     return material.entities.select("entity").join(members, "entity", maintain_order="left")
+
+
+def ancestors(members: pl.DataFrame) -> pl.DataFrame:
+    """`community, ancestors`: each community goes where most of its members have been."""
+    votes = members.group_by("community", "ancestors", maintain_order=True).len()
+    ranked = votes.sort("len", descending=True, maintain_order=True)
+    return ranked.unique("community", keep="first").drop("len")
 
 
 def link_digests(material: Material, members: pl.DataFrame) -> pl.DataFrame:
     """`community, inner, outer`: digests of its members and edges, and of the edges that leave."""
     edges = material.facts.filter("edge", pl.col("entity") != pl.col("value"))
-    edges = with_ends(edges.select("entity", "relation", "value", "edge"), members, "community")
-    edges = edges.select("community", "far_community", hash=hashed("entity", "relation", "value"))
+    edges = edges.select(
+        "entity", "value", "edge", hash=hashed("entity", "relation", "value", "count")
+    )
+    edges = with_ends(edges, members, "community").select("community", "far_community", "hash")
     inside = pl.col("community").eq_missing(pl.col("far_community"))
     inner = by_community(
         "inner",
@@ -30,16 +49,21 @@ def link_digests(material: Material, members: pl.DataFrame) -> pl.DataFrame:
 
 
 def repartition(material: Material, themes: pl.DataFrame, recipe: Recipe) -> pl.DataFrame:
-    """`entity, community`: untouched communities as they were, and the rest partitioned again."""
+    """The members of untouched communities as they were, and the rest partitioned again."""
     before = members_of(themes, material)
     links = link_digests(material, before)
     intact = links.join(themes, ["community", "inner"], "semi")
     frozen = intact.join(themes, ["community", "outer"], "semi", nulls_equal=True)
     loose = material.entities.join(before.join(frozen, "community", "semi"), "entity", "anti")
-    fresh = communities(material.snapshot, recipe, loose["entity"]).members
+    fresh = partition(material, recipe, loose["entity"])
     kept = pl.concat([frozen.select("community"), _merely_split(before, fresh, intact)])
     staying = before.join(kept, "community", "semi")
-    moved = fresh.join(staying, "entity", "anti").with_columns(pl.col("community") + themes.height)
+    unused = themes.select(pl.col("ancestors").list.max().max().fill_null(0) + 1).item()
+    moved = fresh.join(staying, "entity", "anti").with_columns(
+        pl.col("community") + themes.height, pl.col("ancestors").list.eval(pl.element() + unused)
+    )
+    # Only newcomers bring new clusters, so that the broader themes elsewhere stay as they are.
+    moved = moved.update(before.select("entity", "ancestors"), "entity")
     return renumbered(pl.concat([staying, moved]))
 
 
@@ -48,11 +72,12 @@ def _merely_split(before: pl.DataFrame, fresh: pl.DataFrame, intact: pl.DataFram
 
     A small subgraph is cut finer than the whole graph was, which is no reason for new themes.
     """
-    origins = fresh.rename({"community": "fresh"}).join(before, "entity", "left")
+    origins = fresh.select("entity", fresh="community").join(before, "entity", "left")
     mixed = origins.filter(pl.col("community").n_unique().over("fresh") > 1)
     return intact.join(mixed, "community", "anti").select("community")
 
 
 def renumbered(members: pl.DataFrame) -> pl.DataFrame:
     members = members.sort("entity")
-    return numbered_by_size(members["entity"], members["community"])
+    numbered = numbered_by_size(members["entity"], members["community"])
+    return numbered.join(members.drop("community"), "entity", maintain_order="left")
