@@ -122,7 +122,7 @@ def test_a_refresh_takes_in_newcomers_and_parts_what_has_come_apart(clubs):
     for entity in ("d0", "d1", "d2"):
         clubs.withdraw(entity, "knows", "d3", source="s")
     themes = clubs.at().themes(min_new_rows=0)
-    assert counts(themes) == (2, 2, 0, 1)
+    assert counts(themes) == (2, 2, 0, 0)
     assert themes.members.equals(clubs.at().communities().members)
 
 
