@@ -1,7 +1,10 @@
 """Running a plan, and reading `ask`'s intervals as sets of keys or years."""
 
+import warnings
+
 import polars as pl
 
+from tagkit.errors import TagkitWarning
 from tagkit.graph import Graph
 
 # A `through` of 9999 is how an open end is spelled.
@@ -16,7 +19,9 @@ def answer_sets(graph: Graph, plan: pl.DataFrame) -> pl.Series:
         plan: What `plan` returned.
     """
     asked = plan.with_row_index("question").filter(pl.col("op").is_not_null())
-    found = graph.ask(asked.drop("question", "wants_year"), granularity="year")
+    # A benchmark may ask of what its facts lack, and that shows in the score.
+    with warnings.catch_warnings(action="ignore", category=TagkitWarning):
+        found = graph.ask(asked.drop("question", "wants_year"), granularity="year")
     about = asked.select("question", "wants_year", is_when=pl.col("op") == "when")[found["row"]]
     rows = found.hstack(about).lazy().filter(pl.col("answer").is_not_null())
 

@@ -5,7 +5,6 @@ import warnings
 import polars as pl
 
 from tagkit.errors import TagkitWarning, require_choice
-from tagkit.evaluation.dataset import EVENT_RELATION, EVENT_VALUE
 from tagkit.graph import Graph
 
 CLOCKS = ("wire", "replay")
@@ -35,6 +34,6 @@ def load(facts: pl.DataFrame, clock: str = "wire") -> tuple[Graph, pl.DataFrame]
             report = graph.add(facts, source=_SOURCE, edge=True)
     assert report is not None
     # The first read builds the index, and that is a cost of loading.
-    graph.ask({"op": "first", "entity": EVENT_VALUE, "relation": EVENT_RELATION})
+    graph.ask(facts.select("entity", "relation", op=pl.lit("first")).clear())
     reasons = report.refused.select("row", "reason")
     return graph, reasons.hstack(facts[reasons["row"]])

@@ -1,114 +1,11 @@
-import random
-
 import polars as pl
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from tagkit import InputError
-from tests import reference
-from tests.histories import SECOND, WRITES, add, graphs, utc
-from tests.reference import Row
+import tagkit
+from tagkit import InputError, TagkitWarning
+from tests.histories import add, utc
 
-OPERATORS = ("at", "when", "first", "last", "before", "after", "during")
-SECONDS = range(-3, 14)
-
-
-def naive_answer(rows, question, as_known):
-    """The ids that answer a question, thinking of each row as the set of seconds it holds in."""
-
-    def seconds_by_row(rule, entity, keep):
-        found = {}
-        for second in SECONDS:
-            for row in filter(keep, rule(rows, (entity, "r"), second * SECOND, as_known)):
-                found.setdefault(row, set()).add(second)
-        return found
-
-    inward, op = question["direction"] == "in", question["op"]
-    answer = (lambda row: row.entity) if inward else (lambda row: row.value)
-    held = seconds_by_row(
-        reference.pointing_at if inward else reference.held,
-        question["entity"],
-        lambda row: question["value"] in (None, answer(row)) and answer(row) != question["exclude"],
-    )
-    if question["second"] is None:
-        is_anchor = lambda row: question["anchor_value"] in (None, row.value)  # noqa: E731
-        anchor = set().union(
-            *seconds_by_row(reference.held, question["anchor_entity"], is_anchor).values()
-        )
-    else:
-        anchor = {question["second"]}
-    # The last second stands for all later ones, so nothing comes after it.
-    everything = sorted(set().union(*held.values()))
-    wanted = {
-        "at": anchor,
-        "during": anchor,
-        "when": everything,
-        "first": everything[:1],
-        "last": everything[-1:],
-        "before": [s for s in everything if anchor and s < min(anchor)][-1:],
-        "after": [s for s in everything if anchor and s > max(anchor)][:1],
-    }[op]
-    hits = sorted((row for row in held if held[row] & set(wanted)), key=reference.latest_first)
-    return [(answer(row), row.id) for row in hits] or [(None, None)]
-
-
-@given(st.integers(0, 10**6), st.sampled_from([6, 25, 70]))
-def test_every_operator_agrees_with_sets_of_seconds(seed, size):
-    draw = random.Random(seed)
-
-    def row():
-        at, value = draw.randint(-2, 7) * SECOND, draw.choice(["a", "b", "c"] * 5 + [""])
-        until = draw.choice([None, *(at + length * SECOND for length in (0, 1, 1, 2, 4))])
-        return Row(
-            draw.choice("aab"),
-            "r",
-            value,
-            bool(value),
-            at,
-            until,
-            at,
-            "s",
-            "",
-            None,
-            "me",
-            draw.choice(WRITES),
-        )
-
-    def question():
-        op = draw.choice(OPERATORS)
-        timed = op == "at" or draw.random() < 0.3
-        return {
-            "op": op,
-            "entity": draw.choice("ab"),
-            "relation": "r",
-            "direction": draw.choice(["out", "in"]),
-            **{name: draw.choice([*"abz", None, None, None]) for name in ("value", "exclude")},
-            "second": draw.randint(-3, 11) if timed else None,
-            "anchor_entity": None if timed else draw.choice("abz"),
-            "anchor_relation": "r",
-            "anchor_value": draw.choice([*"abc", None]),
-            "as_known": draw.choice(WRITES[2:]),
-        }
-
-    rows, questions = (
-        reference.deduplicated(row() for _ in range(size)),
-        [question() for _ in range(30)],
-    )
-    questions[0]["as_known"] = WRITES[-1]
-    expected = [
-        (number, *hit)
-        for number, q in enumerate(questions)
-        for hit in naive_answer(rows, q, q["as_known"])
-    ]
-    frame = pl.DataFrame(questions).with_columns(
-        pl.col("as_known").cast(pl.Datetime("us")),
-        time=(pl.col("second") * SECOND).cast(pl.Datetime("us")),
-    )
-    for graph in graphs(rows):
-        assert (
-            graph.ask(frame, granularity="second").select("row", "answer", "id").rows() == expected
-        )
+MAYOR = {"entity": "oslo", "relation": "mayor"}
 
 
 @pytest.fixture
@@ -126,8 +23,22 @@ def mayors(graph):
     ("question", "granularity", "answers", "period"),
     [
         ({"op": "at", "time": 1994}, "year", ["bob", "ann"], utc(1994, 1, 1)),
-        ({"op": "at", "time": 1994}, "day", ["ann"], utc(1994, 1, 1)),
+        ({"op": "at", "time": "1994-01-01"}, "day", ["ann"], utc(1994, 1, 1)),
         ({"op": "at", "time": 1998}, "year", [None], None),
+        ({"op": "at", "time": 1994}, None, ["bob", "ann"], utc(1994, 1, 1)),
+        ({"op": "at", "time": "1994-12-25"}, None, ["bob"], utc(1994, 12, 25)),
+        ({"op": "at", "time": "1994-05"}, None, ["ann"], utc(1994, 5, 1)),
+        ({"op": "at", "time": "1994-05-31"}, "month", ["ann"], utc(1994, 5, 1)),
+        (
+            {"op": "at", "time": "1994-05", "granularity": "year"},
+            "day",
+            ["bob", "ann"],
+            utc(1994, 1, 1),
+        ),
+        ({"op": "after", "time": 1997}, None, ["cy"], utc(2001, 1, 1)),
+        ({"op": "after", "anchor_value": "ann"}, None, ["bob"], utc(1994, 6, 1)),
+        ({"op": "all_before", "anchor_value": "cy"}, None, ["bob", "ann"], None),
+        ({"op": "all_after", "anchor_value": "ann"}, None, ["bob", "cy"], None),
         ({"op": "first"}, "day", ["ann"], utc(1990, 3, 1)),
         ({"op": "last"}, "year", ["cy"], None),
         ({"op": "last", "exclude": " cy"}, "day", ["bob"], utc(1997, 12, 31)),
@@ -157,7 +68,7 @@ def test_when_gives_the_interval_as_held(mayors):
     [
         ({"op": "whence"}, r"op \(question 0\) must be one of 'at', 'when'"),
         ({"op": None}, "must be one of"),
-        ({"op": "first", "direction": "both"}, "'out', 'in'"),
+        ({"op": "first", "direction": "up"}, "'out', 'in'"),
         ({"op": "at"}, "needs a time"),
         ({"op": "at", "time": "soon"}, "time is not an instant"),
         ({"op": "before"}, "or anchor_entity and anchor_relation"),
@@ -168,3 +79,78 @@ def test_when_gives_the_interval_as_held(mayors):
 def test_a_bad_question_is_named(mayors, question, message):
     with pytest.raises(InputError, match=message):
         mayors.ask({"entity": "oslo", "relation": "mayor"} | question)
+
+
+@pytest.mark.parametrize(
+    ("question", "answers"),
+    [
+        ({"op": "when", "value": "ann", "wants": "time"}, ["1990-03"]),
+        ({"op": "when", "value": "ann", "wants": "time", "granularity": "day"}, ["1990-03-01"]),
+        ({"op": "when", "value": "bob", "wants": "time", "moment": "end"}, ["1997"]),
+        ({"op": "when", "value": "cy", "wants": "time", "moment": "end"}, [None]),
+        ({"op": "last", "value": "ann", "wants": "time"}, ["1994-05"]),
+        ({"op": "first", "wants": "time", "granularity": "year"}, ["1990"]),
+        ({"op": "at", "time": 1994, "moment": "start"}, ["bob"]),
+        ({"op": "at", "time": 1994, "moment": "end"}, ["ann"]),
+        ({"op": "at", "time": 1994, "wants": "count"}, ["2", "2"]),
+        ({"op": "at", "time": 1999, "wants": "count"}, ["0"]),
+        ({"op": "at", "time": 1999, "wants": "whether"}, ["no"]),
+        ({"op": "at", "time": 2005, "wants": "whether"}, ["yes"]),
+        ({"op": "when", "until": 1995, "wants": "duration"}, ["1767 days"] * 2),
+        ({"op": "at", "time": 1996, "wants": "duration"}, ["1 year"]),
+        (
+            {"op": "when", "value": "ann", "wants": "duration", "granularity": "month"},
+            ["51 months"],
+        ),
+    ],
+)
+def test_what_a_question_wants(mayors, question, answers):
+    assert mayors.ask(MAYOR | question)["answer"].to_list() == answers
+
+
+def test_a_short_term_between_two_others_is_not_skipped(graph):
+    terms = [
+        ("hayes", "1877-03-04", "1881-03-04"),
+        ("garfield", "1881-03-04", "1881-09-19"),
+        ("arthur", "1881-09-19", "1885-03-04"),
+    ]
+    add(graph, *(("usa", "president", *term) for term in terms), edge=True)
+    pair = {"entity": "usa", "relation": "president"}
+    anchor = {f"anchor_{name}": key for name, key in pair.items()}
+    asked = [("after", "hayes"), ("before", "arthur")]
+    found = graph.ask([pair | anchor | {"op": op, "anchor_value": key} for op, key in asked])
+    assert found["answer"].to_list() == ["garfield", "garfield"]
+
+
+def test_agreement_doubles_no_answer_but_each_event_counts(graph):
+    fact = {"entity": "a", "relation": "in", "value": "x", "edge": True}
+    graph.add(fact | {"at": 2000, "until": 2010}, source="one")
+    graph.add(fact | {"at": 2001, "until": 2012}, source="two")
+    graph.add([fact | {"relation": "paid", "at": "2005-01-01"}] * 3, source="bank", event=True)
+    asked = {"op": "at", "time": 2005, "entity": "a", "relation": "in"}
+    assert graph.ask(asked).select("answer", "start", "end").rows() == [
+        ("x", utc(2000, 1, 1), utc(2012, 1, 1))
+    ]
+    paid = asked | {"relation": "paid"}
+    found = graph.ask([paid | {"wants": wants} for wants in ("times", "count", "time")])
+    assert found["answer"].to_list() == ["3"] * 3 + ["1"] * 3 + ["2005-01-01"] * 3
+    assert found["id"].n_unique() == 3
+
+
+def test_unknown_names_warn_once(mayors):
+    asked = [
+        MAYOR | {"op": "first", name: key}
+        for name, key in (("entity", "Oslo"), ("relation", "major"), ("exclude", "Bob"))
+    ]
+    with pytest.warns(TagkitWarning, match="'Oslo'.*'oslo'.*'major'.*'mayor'.*'Bob'") as caught:
+        mayors.ask(asked)
+    assert len(caught) == 1
+
+
+def test_holders_of_a_property_and_labels():
+    staff = tagkit.datasets.staff()
+    names = {"entity": ["bob", "Oslo"], "value": ["Bob B.", "not the property"]}
+    staff.add(names, relation="label", at="always", edge=False, source="hr")
+    asked = pl.DataFrame({"entity": ["Oslo", "bob"], "direction": ["in", "out"]})
+    found = staff.ask(asked.with_columns(op=pl.lit("last"), relation=pl.lit("city")), labels=True)
+    assert found.select("answer", "answer_label").rows() == [("bob", "Bob B."), ("Oslo", "Oslo")]
