@@ -10,11 +10,12 @@ import polars as pl
 from tagkit import _graphql as graphql
 from tagkit import _readers as readers
 from tagkit._display import Card, Displayed
-from tagkit._engine import Direction, Relations
+from tagkit._engine import Direction, Relations, Rows
 from tagkit._fronts.base import identity_of
 from tagkit._fronts.names import GraphNames
 from tagkit._fronts.patterns import GraphPatterns
 from tagkit._fronts.questions import Questions
+from tagkit._fronts.sources import Lenses
 from tagkit._fronts.tables import GraphTables
 from tagkit._fronts.themes import GraphThemes
 from tagkit._fronts.trust import Trust
@@ -27,6 +28,7 @@ from tagkit._network.reach import reach
 from tagkit._network.steps import Clock, Over, steps_of
 from tagkit._query import export, facts, sql
 from tagkit._query.clocks import instant_or_now, known_instant, window_during
+from tagkit._query.lens import Lens
 from tagkit._query.overlaps import End, overlaps
 from tagkit._query.probes import resolve_many
 from tagkit._query.vocabulary import Vocabulary, vocabulary
@@ -37,7 +39,7 @@ _KEYS = ("entity", "relation", "value")
 
 
 class Graph(
-    Writes, GraphTables, Questions, GraphThemes, Trust, GraphNames, GraphPatterns, Displayed
+    Writes, GraphTables, Questions, GraphThemes, Lenses, Trust, GraphNames, GraphPatterns, Displayed
 ):
     """Assertions on two clocks: when a thing was so, and when it was known.
 
@@ -49,7 +51,11 @@ class Graph(
     Attributes:
         replayed: For a graph that `replay` built, what became of its rows.
 
-    >>> graph = Graph()
+    Raises:
+        StorageError: The folder cannot be opened, or is not a graph.
+        MissingFileError: There is no graph there, and `create` is False.
+
+    >>> graph = tagkit.Graph()
     >>> row = {"entity": "ann", "relation": "works_at", "value": "acme", "at": 2015}
     >>> graph.add([row], edge=True, source="hr")
     Report(recorded=1, duplicates=0, refused=0)
@@ -70,7 +76,7 @@ class Graph(
     @property
     def identity(self) -> str:
         """Who files what is written through this object."""
-        return self._writer.identity
+        return self._own_writer.identity
 
     def _card(self) -> Card:
         manifest = self._store.refresh(wait=False)
@@ -81,12 +87,18 @@ class Graph(
                 "assertions": manifest.rows,
                 "identity": self.identity,
             }
+            | self._lens_options()
             | {name: spell(wrote) for name, wrote in writes.items() if wrote is not None}
         )
 
     def __repr__(self) -> str:
         place = "in memory" if self.path is None else repr(str(self.path))
-        return f"Graph({place}, assertions={self._store.refresh(wait=False).rows:,})"
+        graph = f"Graph({place}, assertions={self._store.refresh(wait=False).rows:,})"
+        options = ", ".join(f"{name}={one}" for name, one in self._lens_options().items())
+        return f"{graph}.using({options})" if isinstance(self._indexer, Lens) else graph
+
+    def _lens_options(self) -> dict[str, str]:
+        return self._indexer.describe() if isinstance(self._indexer, Lens) else {}
 
     def at(self, as_of: Instant | None = None, as_known: Instant | None = None) -> View:
         """The graph at a point. Both instants default to now, fixed at this call.
@@ -386,6 +398,13 @@ class Graph(
     def vocabulary(self, as_known: Instant | None = None) -> Vocabulary:
         """The relations in use, the declarations and the terms of the order, as known then.
 
+        Args:
+            as_known: Use what was known then.
+
+        Returns:
+            The `relations` with their counts, the `declarations`, and the `order` of strength.
+
+        >>> staff = tagkit.datasets.staff()
         >>> staff.vocabulary().relations.select("relation", "assertions").rows()
         [('city', 2), ('works_at', 3)]
         """
@@ -406,6 +425,13 @@ class Graph(
             parameters: Values for `?`, or by name for `$name`.
             tables: Frames of your own to join, by name.
 
+        Returns:
+            The result as a frame.
+
+        Raises:
+            InputError: DuckDB refuses the query, or an instant cannot be read.
+
+        >>> staff = tagkit.datasets.staff()
         >>> staff.sql("SELECT value FROM facts(?, 'now') WHERE entity = ?", [2019, "ann"]).item()
         'acme'
         """
@@ -419,6 +445,13 @@ class Graph(
             query: GraphQL. It reads at the moment of this call, or at `at(asOf:, asKnown:)`.
             variables: Values for its `$names`.
 
+        Returns:
+            The standard result, as a dict.
+
+        Raises:
+            MissingExtraError: graphql-core is not installed.
+
+        >>> staff = tagkit.datasets.staff()
         >>> staff.graphql('{ resolve(entity: "ann", relation: "works_at") { values } }')
         {'data': {'resolve': {'values': ['globex']}}}
         """
@@ -439,6 +472,22 @@ class Graph(
             table: `"assertions"` or `"timeline"`.
             partition_by: `"relation"` writes a `relation=...` folder for each relation.
             overwrite: Replace an earlier export.
+
+        Returns:
+            The path.
+
+        Raises:
+            OverwriteError: Something is there already.
+            StorageError: It cannot be written.
+
+        >>> import tempfile
+        >>> staff = tagkit.datasets.staff()
+        >>> tagkit.Graph.replay(staff.export(f"{tempfile.mkdtemp()}/log.parquet"))
+        Graph(in memory, assertions=5)
         """
-        tables = export.whole(self._indexer, table)
+        if table == "assertions" and isinstance(self._indexer, Lens):
+            rows = facts.in_log_order(self._indexer.engine().rows())
+            tables = export.slices(self._indexer, rows, Rows.frame)
+        else:
+            tables = export.whole(self._indexer, table)
         return export.export(self._indexer, tables, path, partition_by, overwrite=overwrite)

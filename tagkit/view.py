@@ -13,6 +13,7 @@ from tagkit._fronts.themes import ViewThemes
 from tagkit._fronts.walks import Walks
 from tagkit._model.instants import spell
 from tagkit._query import export
+from tagkit._query.lens import lens_name
 from tagkit._query.names import known_relations
 from tagkit._query.resolve import Resolution, resolve
 from tagkit._storage.store import PathLike
@@ -127,6 +128,8 @@ class View(Walks, ViewSearch, ViewThemes, ViewPatterns, Displayed):
             raise InputError(f"diff takes another view, such as graph.at(...); got {other!r}")
         if not other._indexer.store.is_same_as(self._indexer.store):
             raise InputError("diff compares two views of one graph, and these are of two")
+        if lens_name(other._indexer) != lens_name(self._indexer):
+            raise InputError("diff compares two views through one lens, and these are through two")
         changes = self._indexer.engine().diff(self._window, other._window)
         if not labels:
             return changes

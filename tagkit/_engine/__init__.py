@@ -8,6 +8,7 @@ from tagkit._engine.build import LAYOUT, Columns, Keep, in_memory
 from tagkit._engine.directory import Array
 from tagkit._engine.engine import Engine, timeline_of
 from tagkit._engine.index import Relations, read_declarations
+from tagkit._engine.lens import Choice
 from tagkit._engine.lookup import DIRECTIONS, Direction
 from tagkit._engine.selection import Rows, Selection
 from tagkit._engine.walk import Stats, Walk
@@ -19,6 +20,7 @@ __all__ = [
     "LAYOUT",
     "Array",
     "Arrivals",
+    "Choice",
     "Columns",
     "Direction",
     "Engine",

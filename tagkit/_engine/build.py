@@ -14,7 +14,7 @@ from tagkit._engine import orders
 from tagkit._engine.directory import pair_key
 from tagkit._engine.layer import Layer, Parts
 from tagkit._engine.lexicon import Lexicon, distinct, lexicon_parts
-from tagkit._model import frames, resolution
+from tagkit._model import frames, precedence, resolution
 from tagkit._model.address import fingerprint, millionths
 from tagkit._model.columns import OCCURRENCE, OPEN, PAIR
 
@@ -116,17 +116,30 @@ class Builder:
             self.keep(f"extras.{place:04}", self._columns(name).rechunk()[order].to_frame())
 
     def _resolve(self, rows: pl.DataFrame, cardinalities: pl.DataFrame) -> None:
-        replaced, rectangles = [], []
-        # The rules' working memory is bounded by taking a slice of whole pairs at a time.
-        for pairs in frames.whole_runs(self._parts["pairs"]["key"], _ROWS_RESOLVED_AT_ONCE):
-            some = rows[pairs]
-            replaced.append(resolution.replaced(some))
-            spans = resolution.rectangles(some.with_columns(replaced[-1]), cardinalities)
-            keys = some.select(*PAIR, "value", "edge")[spans["row"]]
-            rectangles.append(spans.with_columns(*keys, pl.col("row") + pairs.start))
-        self.keep("rows.replaced", pl.concat(replaced).to_frame())
-        self.keep("rectangles", pl.concat(rectangles))
+        for name, table in resolved_tables(
+            rows, self._parts["pairs"]["key"], cardinalities
+        ).items():
+            self.keep(name, table)
 
     def _keep_order(self, layer: Layer, name: str) -> None:
         for part, table in layer.derive(name):
             self.keep(part, table)
+
+
+def resolved_tables(rows: pl.DataFrame, pairs: pl.Series, cardinalities: pl.DataFrame) -> Parts:
+    """What the rules make of coded rows in rank order, given the key of each one's pair."""
+    replaced, rectangles, overruled = [], [], []
+    # The rules' working memory is bounded by taking a slice of whole pairs at a time.
+    for run in frames.whole_runs(pairs, _ROWS_RESOLVED_AT_ONCE):
+        some = rows[run].drop(_CARRIED, strict=False)
+        if "rank" in rows:
+            later, spans, stopped = precedence.resolve(some, cardinalities)
+            overruled.append(stopped.with_columns(pl.col("row", "by") + run.start))
+        else:
+            later = resolution.replaced(some)
+            spans = resolution.rectangles(some.with_columns(later), cardinalities)
+        keys = some.select(*PAIR, "value", "edge")[spans["row"]]
+        replaced.append(later.to_frame())
+        rectangles.append(spans.with_columns(*keys, pl.col("row") + run.start))
+    tables = {"rows.replaced": replaced, "rectangles": rectangles, "overruled": overruled}
+    return {name: pl.concat(slices) for name, slices in tables.items() if slices}

@@ -24,6 +24,10 @@ def conflicts_with(index: Index, held: pl.Series, window: Window) -> pl.Series:
             pl.col("until") > window.start, ~is_withdrawal, ~is_retraction, ~is_event, ~is_erased
         )
     )
+    if index.is_ranked:
+        overruled = index.overruled(window.as_known)
+        withdrawn = index.rows[overruled["by"]].select(is_withdrawal).to_series()
+        rivals = rivals.join(overruled.filter(withdrawn), "row", "anti", maintain_order="left")
     return (
         winners.join(rivals, on=(*PAIR, "at"), maintain_order="left_right")
         .filter(pl.col("value") != pl.col("winner"))
@@ -35,5 +39,6 @@ def pair_rows(index: Index, pairs: pl.DataFrame, as_known: int) -> pl.DataFrame:
     """The coded rows of some pairs in rank order, with `row` and whether the pair `holds_one`."""
     rows = index.rows_of(pairs)
     ruled = {*index.statement, "until", "knowable", "replaced", "event", "retraction", "erased"}
+    ruled |= {"rank"} if index.is_ranked else set()
     coded = index.rows.select(sorted(ruled))[rows]
     return resolution.with_holds_one(coded.with_columns(rows), index.cardinalities, as_known)

@@ -84,7 +84,8 @@ def _causes(index: Index, gone: pl.DataFrame, window: Window) -> pl.DataFrame:
     as_of, as_known = window.last, window.as_known
 
     def nearest(ends_others: pl.Expr) -> pl.Expr:
-        return pl.when(~resolution.is_withdrawal & ends_others).then("row").shift().forward_fill()
+        ender = pl.when(~resolution.is_withdrawal & ends_others).then("row").shift().forward_fill()
+        return ender.over("rank") if index.is_ranked else ender
 
     ends_states = is_retraction | (pl.col("holds_one") & ~is_event)
     ahead = pl.when(is_event).then(nearest(is_retraction)).otherwise(nearest(ends_states))
@@ -93,7 +94,10 @@ def _causes(index: Index, gone: pl.DataFrame, window: Window) -> pl.DataFrame:
         .filter(resolution.is_current(as_known))
         .with_columns(ahead=ahead)
     )
-    statements = index.rows.select(index.statement)[gone["row"]]
+    statement = [*index.statement, *(["rank"] if index.is_ranked else [])]
+    statements = index.rows.select(statement)[gone["row"]]
+    if index.is_ranked:
+        rows = _overruled(index, rows, window)
     longest = rows.sort("until", descending=True, maintain_order=True)
     causes = _verdicts(index, statements, longest, as_of)
     # A value is not replaced by itself: its last restatement answers for it.
@@ -103,6 +107,20 @@ def _causes(index: Index, gone: pl.DataFrame, window: Window) -> pl.DataFrame:
     begun = rows.filter(~resolution.is_withdrawal, pl.col("at") <= as_of)
     later = _verdicts(index, statements.select(_VALUE), begun, as_of)
     return pl.DataFrame([later[own.name].zip_with(restated, own) for own in causes])
+
+
+def _overruled(index: Index, rows: pl.DataFrame, window: Window) -> pl.DataFrame:
+    """Where a more trusted source has stopped a row by then, that source's row is the cause."""
+    stops = index.overruled(window.as_known).filter(pl.col("instant") <= window.last)
+    by = index.rows[stops["by"]].select(
+        cause=pl.coalesce(
+            pl.when(resolution.is_withdrawal).then(pl.lit("withdrawn")),
+            pl.when(is_retraction).then(pl.lit("retraction")),
+            pl.lit("replaced"),
+        )
+    )
+    verdicts = stops.select("row", overruled=pl.struct(by["cause"], ender="by"))
+    return rows.join(verdicts, "row", "left", maintain_order="left")
 
 
 def _verdicts(index: Index, asked: pl.DataFrame, rows: pl.DataFrame, as_of: int) -> pl.DataFrame:
@@ -127,4 +145,5 @@ def _verdicts(index: Index, asked: pl.DataFrame, rows: pl.DataFrame, as_of: int)
         )
         for cause, (test, row) in causes.items()
     )
+    verdict = pl.coalesce("overruled", verdict) if "overruled" in joined else verdict
     return joined.hstack(ahead).select(verdict.struct.unnest())

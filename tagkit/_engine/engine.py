@@ -3,17 +3,19 @@
 from collections.abc import Callable, Iterable, Sequence
 from copy import copy
 from functools import cached_property
-from typing import Any, NoReturn, Self, TypeVar
+from typing import Any, NoReturn, Self, TypeVar, cast
 
 import numpy as np
 import polars as pl
 
-from tagkit._engine import lookup
+from tagkit._engine import lens, lookup
 from tagkit._engine.build import Columns, Keep, in_memory
+from tagkit._engine.by_source import spells_by_source
 from tagkit._engine.conflicts import conflicts_with
 from tagkit._engine.diff import diff
 from tagkit._engine.directory import Array
 from tagkit._engine.index import Index, Relations
+from tagkit._engine.lens import Choice
 from tagkit._engine.lookup import Direction
 from tagkit._engine.resolver import Resolver
 from tagkit._engine.selection import Rows, Selection
@@ -27,6 +29,7 @@ from tagkit.errors import InputError
 
 # A patch is made again after each write, so it is kept to a small share of a rebuild.
 PATCH_SHARE, PATCH_ROWS = 1 / 200, 4096
+_LENSES_KEPT = 3
 
 T = TypeVar("T")
 
@@ -48,6 +51,11 @@ class Engine:
 
     def __reduce__(self) -> NoReturn:
         raise InputError("this result reads its graph's index: pickle its frames, or the view")
+
+    def __copy__(self) -> Self:
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self))
+        return twin
 
     # Building
 
@@ -97,6 +105,25 @@ class Engine:
         engine._index = self._index.with_holds(holds)
         return engine
 
+    def through(self, choice: Choice, links_known: int | None) -> Self:
+        """The engine of the chosen rows, with keys joined by the links known at an instant."""
+        links = lens.links_of(self._index, links_known)
+        key = choice, links.to_numpy().tobytes()
+        bases, engines = self.cached(_lens_bases, lasting=True), self.cached(_lens_engines)
+        lasting = _recent(bases, key, dict)
+
+        def kept(build: Callable[[], Index]) -> Index:
+            index: Index = lasting.get(Index) or lasting.setdefault(Index, build())
+            return index
+
+        def build() -> Engine:
+            with stage("building the lens"):
+                index = lens.through(self._index, choice, links, kept)
+            shares_base = Index in lasting and index.layers[0] is lasting[Index].layers[0]
+            return Engine(index, lasting if shares_base else None)
+
+        return cast(Self, _recent(engines, key, build).with_holds(self._index.holds))
+
     def cached(self, make: Callable[[Self], T], *, lasting: bool = False) -> T:
         """What `make` gives for this engine, made once.
 
@@ -139,8 +166,17 @@ class Engine:
         """
         index = self._index
         codes = index.terms.encode(entities) if entities.dtype == pl.String else entities
-        found = index.rectangles_at(codes.drop_nulls(), direction)
-        test = self._wanted(window, relations, edges)
+        codes, test = codes.drop_nulls(), self._wanted(window, relations, edges)
+        if index.links.height:
+            joined = index.canonical(codes).unique()
+            if direction == "in":
+                # Links join entities, and leave a property's value as it is.
+                is_target, is_text = (
+                    pl.col("value").is_in(one.implode()) for one in (joined, codes)
+                )
+                test &= pl.when("edge").then(is_target).otherwise(is_text)
+            codes = joined if direction == "out" else pl.concat([joined, codes]).unique()
+        found = index.rectangles_at(codes, direction)
         wanted = index.rectangles[found].select(test).to_series()
         return Selection.of(index, found.filter(wanted), window.as_known if window else OPEN)
 
@@ -155,12 +191,14 @@ class Engine:
             direction: With `"in"`, `entity` is the value of the edges and properties to find.
             as_known: Show only the extra columns that were in use by then.
         """
-        found = lookup.overlapping(self._index, direction, lookup.coded(self._index, probes))
+        found = lookup.overlapping(
+            self._index, direction, lookup.coded(self._index, probes, direction)
+        )
         return Selection(self._index, found, as_known)
 
     def extremes(self, probes: pl.DataFrame, direction: Direction, *, latest: bool) -> pl.Series:
         """The earliest, or latest, instant at which a `lookup` finds anything, or null."""
-        coded = lookup.coded(self._index, probes)
+        coded = lookup.coded(self._index, probes, direction)
         return lookup.extremes(self._index, direction, coded, latest=latest)
 
     @cached_property
@@ -195,6 +233,28 @@ class Engine:
         places, texts = found.filter(pl.col("probe").is_first_distinct()).frame("probe", "value")
         return probes["entity"].clone().scatter(places, texts)
 
+    def spells_by_source(
+        self,
+        as_known: int,
+        relations: Relations = None,
+        entities: pl.Series | None = None,
+        *,
+        shared: bool = False,
+    ) -> pl.DataFrame:
+        """The longest stretches in which each source, resolved alone, holds each value.
+
+        Out come `entity, relation, source, value, edge, holds_one, valid_from, valid_to`, coded.
+        Events are left out and, with `shared`, so are the pairs that have only one source.
+        """
+        index = self._index
+        test = (pl.col("knowable") <= as_known) & index.of_relations(relations)
+        if entities is None:
+            rows = index.rows_where(test)
+        else:
+            codes = index.canonical(index.terms.encode(entities)).drop_nulls().unique()
+            rows = Rows(index, index.rows_about(codes).to_frame()).filter(test).codes("row")["row"]
+        return spells_by_source(index, rows, as_known, shared=shared)
+
     # What was said
 
     def rows(
@@ -211,7 +271,9 @@ class Engine:
         test = (pl.col("at") <= begun_by) & (pl.col("knowable") <= as_known)
         test &= index.of_relations(relations)
         if value is not None:
-            target, text = map(index.terms.code, (fold_key(value, "value"), value))
+            target, text = map(
+                index.terms.code, (*self.canonical([fold_key(value, "value")]), value)
+            )
             is_target, is_text = (
                 pl.col("value").eq_missing(target),
                 pl.col("value").eq_missing(text),
@@ -220,7 +282,9 @@ class Engine:
         if entity is None:
             return Rows(index, index.rows_where(test).to_frame(), as_known)
         code = pl.Series([index.terms.code(fold_key(entity))], dtype=pl.UInt32).drop_nulls()
-        return Rows(index, index.rows_about(code).to_frame(), as_known).filter(test)
+        return Rows(index, index.rows_about(index.canonical(code)).to_frame(), as_known).filter(
+            test
+        )
 
     def numbered_rows(self, numbers: pl.Series, as_known: int = OPEN) -> Rows:
         """The assertions with some values of the column `row`."""
@@ -264,12 +328,29 @@ class Engine:
 
     def is_entity(self, keys: pl.Series, as_known: int = OPEN) -> pl.Series:
         """Whether each key is one of `entities`, without listing them."""
-        codes = self._index.terms.encode(keys)
+        codes = self._index.canonical(self._index.terms.encode(keys))
         return (self._index.first_named(codes) <= min(as_known, OPEN - 1)).fill_null(False)
 
     def encode(self, keys: pl.DataFrame) -> pl.DataFrame:
-        """Replace the text in `entity`, `relation` and `value` with codes; null if it has none."""
-        return self._index.encode(keys)
+        """Replace the text in `entity`, `relation` and `value` with codes; null if it has none.
+
+        An `entity` is taken for a key and follows a lens's links, while a `value` does not.
+        """
+        coded = self._index.encode(keys)
+        if self._index.links.is_empty() or "entity" not in coded:
+            return coded
+        return coded.with_columns(self._index.canonical(coded["entity"]))
+
+    def canonical(self, keys: list[str]) -> list[str]:
+        """The keys under which a lens that follows links has some entities."""
+        if self._index.links.is_empty():
+            return keys
+        return pl.Series(keys, dtype=pl.String).replace(*self.links).to_list()
+
+    @cached_property
+    def links(self) -> pl.DataFrame:
+        """`old, new`: the keys that a lens reads as others."""
+        return pl.DataFrame(list(map(self.texts, self._index.links))).sort("old")
 
     def decode(self, coded: pl.DataFrame) -> pl.DataFrame:
         """Turn those columns back into text, and the timeline's instants into datetimes."""
@@ -299,6 +380,22 @@ class Engine:
         test = window.meets() if window else pl.col("row").is_not_null()
         test = test if relations is None else test & self._index.of_relations(relations)
         return test if edges is None else test & (pl.col("edge") == edges)
+
+
+def _lens_bases(_: Engine) -> dict[object, dict[object, Any]]:
+    return {}
+
+
+def _lens_engines(_: Engine) -> dict[object, Engine]:
+    return {}
+
+
+def _recent(cache: dict[object, T], key: object, make: Callable[[], T]) -> T:
+    """An entry of a cache that keeps only those used last, since each is as large as an index."""
+    entry = cache.pop(key, None) or make()
+    for old in list(cache)[: 1 - _LENSES_KEPT]:
+        cache.pop(old, None)
+    return cache.setdefault(key, entry)
 
 
 def timeline_of(assertions: pl.DataFrame, declarations: pl.DataFrame) -> pl.DataFrame:

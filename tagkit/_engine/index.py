@@ -35,17 +35,21 @@ _NO_DECLARATIONS = pl.DataFrame(
     schema={"relation": pl.String, "kind": pl.String, "value": pl.String}
     | {"known_from": INSTANT, "known_to": INSTANT}
 )
+_NO_LINKS = pl.DataFrame(schema={"old": pl.UInt32, "new": pl.UInt32})
 
 
 class Index:
     """Rows and rectangles are numbered through the base and on through the patch.
 
     The patch holds every row of the pairs it covers, so a pair is read from one layer alone:
-    `stale` marks the base's copies of those rows.
+    `stale` marks the base's copies of those rows. Through a lens, `links` has each `old` key's
+    code with the `new` one under which its rows stand.
     """
 
-    def __init__(self, layers: tuple[Layer, ...], stale: Array) -> None:
-        self.layers, self.stale = layers, stale
+    def __init__(
+        self, layers: tuple[Layer, ...], stale: Array, links: pl.DataFrame = _NO_LINKS
+    ) -> None:
+        self.layers, self.stale, self.links = layers, stale, links
         self.terms, self.relations = layers[-1].terms, layers[-1].relations
         stale.flags.writeable = False
         base = layers[0]
@@ -61,9 +65,12 @@ class Index:
             name: pl.concat([_extra(layer, name, column) for layer in layers], rechunk=False)
             for name, column in layers[-1].extras.items()
         }
+        recent = self.terms.has_recent or self.relations.has_recent
+        self._in_key_order = len(layers) == 1 and not recent
         self.holds: tuple[str, ...] = ()
         self.extras = list(self._extras)
         self.statement: tuple[str, ...] = STATEMENT
+        self.is_ranked = "rank" in self.rows
         if OCCURRENCE in self._extras:
             self.statement += (OCCURRENCE,)
             self.rows = self.rows.with_columns(self._extras[OCCURRENCE])
@@ -156,7 +163,7 @@ class Index:
     def rectangles_where(self, test: pl.Expr, ordered: bool = True) -> pl.Series:
         """The rectangles that pass a test, by entity and relation, then in rank order."""
         found = self.rectangles.select(test).to_series().arg_true()
-        if len(self.layers) == 1:
+        if self._in_key_order:
             return found
         found = found.filter(self.is_live(self.rectangles["row"][found]))
         if not ordered:
@@ -180,11 +187,33 @@ class Index:
             pl.col("relation") == codes[0] if len(codes) == 1 else pl.col("relation").is_in(codes)
         )
 
+    def canonical(self, codes: pl.Series, relations: pl.Series | None = None) -> pl.Series:
+        """Follow each key's links. With the `relations` that they are values of, only an edge's."""
+        if self.links.is_empty():
+            return codes
+        joined = codes.replace(self.links["old"], self.links["new"])
+        if relations is None:
+            return joined
+        return joined.zip_with(relations.is_in(self.edge_relations).fill_null(False), codes)
+
+    @cached_property
+    def edge_relations(self) -> list[int]:
+        return self.rows["relation"].filter(self.rows["edge"]).unique().to_list()
+
+    def overruled(self, as_known: int) -> pl.DataFrame:
+        """`row, instant, by`: where a more trusted source's row stops or withdraws another."""
+        tables, first = [], 0
+        for layer in self.layers:
+            known = layer["overruled"].filter(Window.ever(as_known).meets())
+            tables.append(known.select(pl.col("row") + first, "instant", pl.col("by") + first))
+            first += layer.rows.height
+        return pl.concat(tables)
+
     def named(self, as_known: int) -> pl.Series:
         """The codes of the entities that a knowable row names, in key order."""
         first = pl.concat(layer["named"].select("entity", "knowable") for layer in self.layers)
         known = first.filter(pl.col("knowable") <= as_known)
-        if len(self.layers) > 1:
+        if not self._in_key_order:
             known = known.unique("entity").sort(self.terms.rank(pl.col("entity")))
         return known["entity"]
 

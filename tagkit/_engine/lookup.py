@@ -12,7 +12,7 @@ from tagkit._engine.scan import Windows
 from tagkit._model import frames
 from tagkit._model.columns import DAWN, OPEN
 from tagkit._model.keys import fold
-from tagkit._model.resolution import RANKED_BY, rank_order
+from tagkit._model.resolution import rank_order, ranked_by
 from tagkit._model.sorting import sort_order
 from tagkit._model.window import Window
 
@@ -27,7 +27,7 @@ _ROWS_PER_PROBE = 10
 only, exclude = pl.col("only"), pl.col("exclude")
 
 
-def coded(index: Index, probes: pl.DataFrame) -> pl.DataFrame:
+def coded(index: Index, probes: pl.DataFrame, direction: Direction) -> pl.DataFrame:
     """The probes of `Engine.lookup` as the fields of `Windows`, and `entity, relation`."""
 
     def codes(name: str) -> pl.Series:
@@ -40,14 +40,20 @@ def coded(index: Index, probes: pl.DataFrame) -> pl.DataFrame:
             return found.fill_null(lexicon.encode(keys))
         return found
 
+    relations = codes("relation")
+
+    def end(name: str) -> pl.Series:
+        is_subject = (name == "entity") == (direction == "out")
+        return index.canonical(codes(name), None if is_subject else relations)
+
     def far_end(name: str) -> pl.Expr:
         if name not in probes or probes[name].null_count() == probes.height:
             return pl.lit(-1, pl.Int64).alias(name)
         # A text without a code matches nothing, which is not the same as no filter.
-        found = pl.lit(codes(name)).fill_null(_NO_CODE).cast(pl.Int64)
+        found = pl.lit(end(name)).fill_null(_NO_CODE).cast(pl.Int64)
         return pl.when(probes[name].is_not_null()).then(found).otherwise(-1).alias(name)
 
-    spans = probes.select("start", "stop", "known").hstack([codes("entity"), codes("relation")])
+    spans = probes.select("start", "stop", "known").hstack([end("entity"), relations])
     return spans.with_columns(_key(pl.col("entity")), far_end("only"), far_end("exclude"))
 
 
@@ -174,7 +180,7 @@ def _in_rank_order(index: Index, probes: Array, rectangles: Array) -> pl.DataFra
     """`probe, rectangle` by probe, then latest and strongest first."""
     found = pl.DataFrame({"probe": probes, "rectangle": rectangles})
     rows = index.rectangles["row"][found["rectangle"]]
-    ranks = index.rows.select(list(RANKED_BY))[rows].with_columns(found["probe"])
+    ranks = index.rows.select(ranked_by(index.rows))[rows].with_columns(found["probe"])
     return found[rank_order(ranks, "probe")]
 
 

@@ -52,7 +52,7 @@ def _listed(
     if name == "by_value":
         return numbered[sort_order(numbered.select(*PAIR, "value"))]
     if name == "in":
-        ranks = rows.select(list(resolution.RANKED_BY))[numbered["row"]].hstack(numbered)
+        ranks = rows.select(resolution.ranked_by(rows))[numbered["row"]].hstack(numbered)
         order = resolution.rank_order(ranks, "value", "relation")
         return numbered.select("entry", "relation", entity=value)[order]
     edges = numbered.filter(rectangles["edge"])

@@ -33,6 +33,7 @@ class Resolver:
         self._index = index
         self._relations: dict[str, int | None] = {}
         self._listings: dict[str, list[_Listing]] = {}
+        self._links: dict[int, int] = dict(index.links.rows())
         self._named: list[Directory] | None = None
 
     def resolve(
@@ -52,6 +53,8 @@ class Resolver:
         node = terms.code(key) if key else self._node(entity, direction)
         if node is None or name is None:
             return None
+        if self._links and (direction == "out" or name in self._index.edge_relations):
+            node = self._links.get(node, node)
         rectangles, far_ends = self._read(listings, node << NODE_BITS | name, direction, window)
         if not rectangles and direction == "out" and not self._is_entity(node):
             return None

@@ -9,6 +9,7 @@ from tagkit._model.instants import Instant, micros
 from tagkit._model.keys import fold_key
 from tagkit._network.snapshot import Snapshot
 from tagkit._query.clocks import known_instant
+from tagkit._query.lens import Lens
 from tagkit._query.names import known_relations, with_labels
 from tagkit._storage.indexer import Indexer
 from tagkit._storage.store import Store
@@ -21,7 +22,16 @@ class GraphBase:
 
     def _attach(self, identity: str, store: Store) -> None:
         self._store, self._indexer = store, Indexer(store)
-        self._writer = Writer(self._indexer, identity)
+        self._own_writer = Writer(self._indexer, identity)
+
+    @property
+    def _writer(self) -> Writer:
+        if isinstance(self._indexer, Lens):
+            raise InputError(
+                "a graph from using() is read-only: write to the graph that it came from, and this"
+                " one follows"
+            )
+        return self._own_writer
 
     def _window_at(self, as_of: Instant | None, as_known: Instant | None) -> Window:
         known = known_instant(self._store, as_known)

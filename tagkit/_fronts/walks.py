@@ -83,17 +83,15 @@ class Walks(ViewBase):
         >>> staff.at(2019).path("ann", "bob", direction="both").nodes
         ['ann', 'acme', 'bob']
         """
-        engine, ends = (
-            self._indexer.engine(),
-            (fold_key(source, "source"), fold_key(target, "target")),
-        )
+        engine = self._indexer.engine()
+        source, target = engine.canonical([fold_key(source, "source"), fold_key(target, "target")])
         route = Route(self._window, 0, direction, relation_names(relations))
-        if not paths.are_visible(engine, *ends, route):
+        if not paths.are_visible(engine, source, target, route):
             return None
         if weight is None:
-            return paths.shortest(engine, *ends, route)
+            return paths.shortest(engine, source, target, route)
         wanted = route.relations and list(filter(engine.has_relation, route.relations))
-        return paths.lightest(self._snapshot(wanted, weight), *ends, route)
+        return paths.lightest(self._snapshot(wanted, weight), source, target, route)
 
     def expand(
         self,

@@ -38,3 +38,29 @@ def stretches(
     numbers = stretch_numbers(intervals, keys, start, stop, touching=touching)
     bounds = pl.col(keys).first(), pl.min(start), pl.max(stop)
     return intervals.group_by(numbers).agg(*bounds).sort("stretch").drop("stretch")
+
+
+def starting_within(outer: pl.DataFrame, inner: pl.DataFrame) -> tuple[pl.Series, pl.Series]:
+    """The places of each outer interval and each inner one of its keys that starts within it.
+
+    Both have the same integer columns: the keys, the start and the stop. The work follows the
+    result, not the product of the two.
+    """
+    *keys, start, stop = outer.columns
+    ends = ((outer, start), (outer, stop), (inner, start))
+    order = sort_order(pl.concat(side.select(*keys, instant=end) for side, end in ends)).to_numpy()
+    is_inner = order >= 2 * outer.height
+    inner_before = np.empty(len(order), np.uint32)
+    inner_before[order] = is_inner.cumsum()
+    first, after = inner_before[: 2 * outer.height].reshape(2, -1)
+    ranges = pl.select(place=pl.int_ranges(pl.Series(first), pl.Series(after), dtype=pl.UInt32))
+    pairs = ranges.with_row_index("outer").explode("place", empty_as_null=False)
+    return pairs["outer"], pl.Series(order[is_inner] - 2 * outer.height)[pairs["place"]]
+
+
+def overlapping_pairs(intervals: pl.DataFrame) -> tuple[pl.Series, pl.Series]:
+    """The places of each two intervals that share their keys and overlap, once."""
+    outer, inner = starting_within(intervals, intervals)
+    starts = intervals.to_series(-2)
+    once = (starts[outer] < starts[inner]) | (outer < inner)
+    return outer.filter(once), inner.filter(once)

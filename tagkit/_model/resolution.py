@@ -23,10 +23,16 @@ is_retraction, is_event = pl.col("retraction"), pl.col("event")
 is_erased = pl.col("erased")
 
 
+def ranked_by(rows: pl.DataFrame) -> list[str]:
+    """The columns of `RANKED_BY`, with the `rank` of the rows' sources if they have one."""
+    latest, *strongest = RANKED_BY
+    return [latest, *(["rank"] if "rank" in rows else []), *strongest]
+
+
 def rank_order(rows: pl.DataFrame, *groups: str) -> pl.Series:
     """The permutation that lists each group's rows by latest `at`, then strongest first."""
-    keys = rows.select(*groups, *RANKED_BY)
-    return sort_order(keys, [*(False for _ in groups), *RANKED_BY.values()])
+    keys = rows.select(*groups, *ranked_by(rows))
+    return sort_order(keys, [RANKED_BY.get(name, False) for name in keys.columns])
 
 
 def is_current(as_known: int) -> pl.Expr:
@@ -62,27 +68,53 @@ def replaced(rows: pl.DataFrame) -> pl.Series:
     return never.scatter(versions["row"], versions["replaced"])
 
 
-def rectangles(rows: pl.DataFrame, cardinalities: pl.DataFrame) -> pl.DataFrame:
+def rectangles(
+    rows: pl.DataFrame,
+    cardinalities: pl.DataFrame,
+    lives: pl.DataFrame | None = None,
+    *,
+    erased_too: bool = False,
+) -> pl.DataFrame:
     """Where each row holds: `row` and the four bounds, by `row` and `known_from`.
 
     Args:
         rows: coded rows of whole pairs, with `replaced`.
         cardinalities: `relation, one, one_from, one_to`, which covers the whole known axis for
             each relation in it; `one` is null while nothing is declared.
+        lives: the parts of `lives_of(rows)` that count, if not all.
+        erased_too: also give the rectangles on which erased edges held.
     """
-    # An edge is itself its pair's first at the latest, so only properties need to look for it.
-    has_properties = rows.select((~pl.col("edge") & ~is_retraction).any()).item()
-    first_edge = _first_edge("pair") if has_properties else knowable.alias("first_edge")
-    lives = _lives(rows.with_columns(pair=_first_row_of(*PAIR)).with_columns(first_edge))
+    lives = lives_of(rows) if lives is None else lives
+    may_hold = ~is_retraction & ~is_event & (True if erased_too else ~is_erased)
+    lives = lives.with_columns(pair="first_row")
     may_end = lives.filter(pl.col("pair") == pl.col("pair").shift(-1), ~is_event)
     enders = _enders(may_end, cardinalities)
-    spans = _ended(rows, lives.filter(~is_retraction & ~is_erased & ~is_event), enders)
+    spans = _ended(rows, lives.filter(may_hold), enders)
     if rows["event"].any():
         retractions = enders.filter(rows["retraction"][enders["row"]])
         spans = pl.concat([spans, _ended(rows, lives.filter(is_event), retractions)])
     spans = spans[sort_order(spans.select("row", "known_from"))]
     # An ender with the row's own `at` is a stronger one, and leaves it no time to hold.
     return joined(spans.filter(pl.col("valid_to") > pl.col("valid_from")))
+
+
+def lives_of(rows: pl.DataFrame) -> pl.DataFrame:
+    """The rows that count, with `row`, their pair's `first_row`, and their span of known time."""
+    # An edge is itself its pair's first at the latest, so only properties need to look for it.
+    has_properties = rows.select((~pl.col("edge") & ~is_retraction).any()).item()
+    first_edge = _first_edge("first_row") if has_properties else knowable.alias("first_edge")
+    return _lives(rows.with_columns(first_row=_first_row_of(*PAIR)).with_columns(first_edge))
+
+
+def one_valued_spans(rows: pl.DataFrame, cardinalities: pl.DataFrame) -> pl.DataFrame:
+    """`pair, one_from, one_to`: the known time in which each numbered `pair` holds one value."""
+    pairs = rows.select("pair", "relation", _first_edge("pair")).filter(starts("pair"))
+    spans = pairs.join(cardinalities, "relation", "left").select(
+        "pair",
+        pl.col("one_from").fill_null(DAWN),
+        one_to=pl.min_horizontal("one_to", _one_valued_until()),
+    )
+    return spans.filter(pl.col("one_from") < pl.col("one_to"))
 
 
 def _ended(rows: pl.DataFrame, lives: pl.DataFrame, enders: pl.DataFrame) -> pl.DataFrame:

@@ -10,6 +10,7 @@ the work is n log n in a pair's depth, whatever order its history was learned or
 import polars as pl
 
 from tagkit._model.columns import DAWN, OPEN
+from tagkit._model.sorting import sort_order
 
 NOBODY = -1
 _PIECE = ("row", "known_from", "known_to", "ender")
@@ -48,6 +49,40 @@ def nearest_enders(windows: pl.DataFrame, enders: pl.DataFrame) -> pl.DataFrame:
         pieces.append(ended.select(_PIECE).cast({"ender": pl.UInt32}))
         pending = pl.concat([waiting, open_.select(waiting.columns)])
         size *= 2
+
+
+def nearest_below(askers: pl.DataFrame, candidates: pl.DataFrame) -> pl.DataFrame:
+    """For each asker, the candidate of its group with the highest position not above its own.
+
+    Args:
+        askers: `group, position, known_from, known_to, until`.
+        candidates: `group, position, known_from, known_to, at`, each of which counts while it is
+            known. One whose `at` is not before an asker's `until` may be reported as none.
+
+    Returns:
+        `place, known_from, known_to, nearest`: pieces of the askers' windows of known time, with
+        the asker's place and the candidate's, or null.
+    """
+    if askers.is_empty() or candidates.is_empty():
+        unanswered = askers.select("known_from", "known_to").with_row_index("place")
+        return unanswered.with_columns(nearest=pl.lit(None, pl.UInt32))
+    sides = candidates, askers.rename({"until": "at"})
+    line = pl.concat(
+        side.select("known_from", "known_to", pl.col("group", "position", "at").cast(pl.Int64))
+        for side in sides
+    )
+    order = sort_order(line.select("group", "position"))
+    line = line[order].with_row_index("row").with_columns(place=order)
+    opens_group = pl.col("group").ne_missing(pl.col("group").shift())
+    line = line.with_columns(pair=pl.when(opens_group).then("row").forward_fill())
+    enders, windows = _split(line, pl.col("place") < candidates.height)
+    pieces = nearest_enders(windows.rename({"at": "until"}), enders)
+    return pieces.select(
+        (order[pieces["row"]] - candidates.height).alias("place"),
+        "known_from",
+        "known_to",
+        nearest=enders["place"][pieces["ender"]],
+    )
 
 
 def _split(frame: pl.DataFrame, test: pl.Expr) -> tuple[pl.DataFrame, pl.DataFrame]:

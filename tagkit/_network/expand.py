@@ -96,7 +96,8 @@ def route_of(
 
 def expand(engine: Engine, roots: str | Iterable[str], route: Route) -> Expansion:
     """One walk from all the roots."""
-    keys = [fold_key(roots)] if type(roots) is str else sorted(set(fold_keys(roots, "roots")))
+    keys = engine.canonical([fold_key(roots)] if type(roots) is str else fold_keys(roots, "roots"))
+    keys = keys if len(keys) == 1 else sorted(set(keys))
     walk = engine.walker.walk(keys, route)
     expansion = Expansion(engine, route.window, keys, walk)
     unseen = keys if walk.root_count < len(keys) else []
@@ -107,7 +108,7 @@ def expand(engine: Engine, roots: str | Iterable[str], route: Route) -> Expansio
 
 def expand_many(engine: Engine, roots: str | Iterable[str], route: Route) -> pl.DataFrame:
     """`root, entity, depth, via, score, partial`: a walk from each distinct root, in turn."""
-    keys = list(dict.fromkeys(fold_keys(roots, "roots")))
+    keys = list(dict.fromkeys(engine.canonical(fold_keys(roots, "roots"))))
     nodes, walks = engine.walker.walk_each(keys, route)
     warn_unseen(engine, keys, keys if walks.height == len(keys) else walks["root"], route, "roots")
     if cut := walks.filter("partial")["root"].to_list():

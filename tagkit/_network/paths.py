@@ -91,7 +91,7 @@ class Path(Displayed):
 def neighbors(engine: Engine, seeds: str | Iterable[str], route: Route) -> pl.DataFrame:
     """`entity, hops` for everything within so many hops of a seed, by hops and then by key."""
     require_count("hops", route.depth, 0, MOST_HOPS)
-    keys = sorted(set(fold_keys(seeds, "seeds")))
+    keys = sorted(set(engine.canonical(fold_keys(seeds, "seeds"))))
     walk = engine.walker.walk(keys, route)
     warn_unseen(
         engine, keys, keys if walk.root_count == len(keys) else walk.roots(), route, "seeds"

@@ -69,7 +69,9 @@ def degrees(
         warn_of_names(engine, relations=relations)
         held = usable(engine.holding(None, relations, edges=True, ordered=False))
         return _all_degrees(engine, steps, held, ends)
-    asked = pl.Series("entity", list(dict.fromkeys(fold_keys(entities, "entities"))), pl.String)
+    asked = pl.Series(
+        "entity", list(dict.fromkeys(engine.canonical(fold_keys(entities, "entities")))), pl.String
+    )
     warn_of_names(engine, asked.filter(~engine.is_entity(asked)), relations)
     places = engine.encode(asked.to_frame()).with_row_index("place").drop_nulls()
     total = np.zeros((len(asked), len(steps)), np.int64)

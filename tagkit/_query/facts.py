@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from tagkit._engine import DIRECTIONS, Direction, Engine, Relations, Window
+from tagkit._engine import DIRECTIONS, Direction, Engine, Relations, Rows, Window
 from tagkit._model.keys import fold_key
 from tagkit._query.names import relation_names, warn_of_names
 from tagkit.errors import require_choice
@@ -26,7 +26,11 @@ def assertions(
     )
     if not len(rows):
         warn_of_names(engine, entities, relations)
-    return rows[rows.codes("seq").to_series().arg_sort()].frame()
+    return in_log_order(rows).frame()
+
+
+def in_log_order(rows: Rows) -> Rows:
+    return rows[rows.codes("seq").to_series().arg_sort()]
 
 
 def history(
