@@ -9,6 +9,7 @@ from tagkit._display import Card, Displayed
 from tagkit._engine import Direction, Relations, Rows, Selection
 from tagkit._fronts.names import ViewSearch
 from tagkit._fronts.patterns import ViewPatterns
+from tagkit._fronts.tables import ViewTables
 from tagkit._fronts.themes import ViewThemes
 from tagkit._fronts.walks import Walks
 from tagkit._model.instants import spell
@@ -20,7 +21,7 @@ from tagkit._storage.store import PathLike
 from tagkit.errors import InputError
 
 
-class View(Walks, ViewSearch, ViewThemes, ViewPatterns, Displayed):
+class View(Walks, ViewTables, ViewSearch, ViewThemes, ViewPatterns, Displayed):
     """What a graph holds at one point, or at any time in a window.
 
     `Graph.at` and `Graph.during` make one, at no cost.

@@ -60,7 +60,7 @@ def links_of(index: Index, as_known: int | None) -> pl.DataFrame:
 def through(
     index: Index, choice: Choice, links: pl.DataFrame, kept: Callable[[Callable[[], Index]], Index]
 ) -> Index:
-    """The index of the chosen rows. `kept` remembers that of the base from one patch to the next."""
+    """The index of the chosen rows. `kept` remembers the base's from one patch to the next."""
     base = index.layers[0]
     settled = links.is_empty() or links.to_numpy().max() < index.terms.settled_count
     if settled:

@@ -150,7 +150,7 @@ def _holding_among(lower: pl.DataFrame, above: pl.DataFrame, group: pl.Expr) -> 
 
 
 def _lowest(windows: pl.DataFrame, limits: pl.DataFrame) -> pl.DataFrame:
-    """Cut some windows of known time wherever their lowest limit changes; null if they have none."""
+    """Cut some windows of known time wherever their lowest limit, which may be none, changes."""
     limited = pl.repeat(False, windows.height, eager=True).scatter(limits["place"].sort(), True)
     places = windows.select(_KNOWN).with_row_index("place")
     asking = places.filter(limited)

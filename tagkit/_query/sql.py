@@ -170,11 +170,12 @@ def _tables(indexer: Indexer, engine: Engine) -> dict[str, object]:
     none = pl.Series(dtype=pl.UInt32)
     return {
         "assertions": _Stream(
-            engine.numbered_rows(none).frame(), lambda: slices(indexer, engine.rows(), Rows.frame)
+            engine.numbered_rows(none).frame(),
+            lambda: slices(indexer, engine.rows(), Rows.frame).slices,
         ),
         "timeline": _Stream(
             engine.numbered_rectangles(none).frame(),
-            lambda: slices(indexer, engine.holding(None), Rows.frame),
+            lambda: slices(indexer, engine.holding(None), Rows.frame).slices,
         ),
     }
 

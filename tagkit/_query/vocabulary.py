@@ -6,7 +6,8 @@ import polars as pl
 
 from tagkit._display import Card, Displayed, Table
 from tagkit._engine import Engine
-from tagkit._model.declarations import DECLARATIONS, PREFIX, known_at
+from tagkit._model.declarations import DECLARATIONS, known_at
+from tagkit._model.resolution import is_withdrawal
 
 # The relation under which a graph notes the dates of its extracts.
 EXTRACT = "extract"
@@ -39,10 +40,12 @@ class Vocabulary(Displayed):
 
 def vocabulary(engine: Engine, as_known: int) -> Vocabulary:
     rows = engine.rows(as_known=as_known)
-    known = rows.codes("entity", "relation", "edge", "erased").filter(~pl.col("erased"))
+    known = rows.codes("entity", "relation", "edge", "erased")
+    unsaid = known["erased"]
     if engine.has_relation(EXTRACT):
-        subjects, relations = engine.decode(known.select("entity", "relation"))
-        known = known.filter(~(subjects.str.starts_with(PREFIX) & (relations == EXTRACT)))
+        is_mark = (pl.col("relation") == engine.relations.index_of(EXTRACT)) & is_withdrawal
+        unsaid |= rows.codes("relation", "at", "until").select(is_mark).to_series()
+    known = known.filter(~unsaid)
     counts = known.group_by("relation").agg(
         assertions=pl.len(), edges=pl.sum("edge"), entities=pl.n_unique("entity")
     )

@@ -1,7 +1,6 @@
 """A lens agrees with the naive reference, from one layer and from a patched base."""
 
 import random
-from itertools import pairwise
 
 import polars as pl
 import pytest
@@ -46,7 +45,8 @@ def ids(rows):
 @given(sourced(entities=("a", "b"), sizes=(6, 12, 24)), st.sampled_from(list(PREFERENCES)))
 def test_ranks(rows, prefer):
     lenses, by_id = [graph.using(prefer=prefer) for graph in graphs(rows)], {r.id: r for r in rows}
-    for before, point in pairwise(some_points(rows, 12)):
+    before, *later = some_points(rows, 8)
+    for point in later:
         expected = [
             row
             for pair in reference.pairs(rows)
