@@ -27,7 +27,7 @@ SEGMENTS, DERIVED = "segments", "derived"
 
 _IN_AN_EMPTY_FOLDER = {LOCK, DRAFT, ".gitkeep", ".ipynb_checkpoints", "lost+found"}
 _IN_AN_EMPTY_FOLDER |= {".DS_Store", "Thumbs.db", "desktop.ini"}
-_CACHED_BYTES = 2**20
+_CACHED_BYTES, _COPIED_ROWS = 2**20, 1000
 _BUILT_FROM = "tagkit.built_from"
 
 
@@ -42,6 +42,7 @@ class Folder(Memory):
         # Every read looks at these two, and a `Path` takes three times as long.
         self._lock_name, self._manifest_name = str(path / LOCK), str(path / MANIFEST)
         self._awaited = f"another process that is writing to {path}"
+        self._parsed = b"", self._manifest
         self._intact: set[str] = set()
         self._unsaved: dict[str, Prefix] = {}
 
@@ -52,7 +53,7 @@ class Folder(Memory):
         """Make the graph if it is not there, and finish what a killed writer left."""
         if self.path.exists() and not self.path.is_dir():
             raise StorageError(f"{self.path} is a file: a graph is a folder")
-        if MANIFEST not in (names := {entry.name for entry in _entries(self.path)}):
+        if MANIFEST not in (names := _names(self.path)):
             self._create(names, create)
         manifest = self.read_manifest()
         if self._leftovers(manifest) or (manifest.version > 1 and LOCK not in names):
@@ -155,14 +156,16 @@ class Folder(Memory):
                 time.sleep(pause)
         except FileNotFoundError:
             raise DamageError(f"{path} is missing: the graph was moved or deleted") from None
-        manifest = Manifest.from_json(content, path)
-        self._forget_all_but(manifest)
-        return manifest
+        if content != (parsed := self._parsed)[0] or not content:
+            parsed = self._parsed = content, Manifest.from_json(content, path)
+            self._forget_all_but(parsed[1])
+        return parsed[1]
 
     def swap_manifest(self, manifest: Manifest) -> None:
         if manifest.files:
             files.sync_to_disk(self.path / SEGMENTS)
-        self._write_file(draft := self.path / DRAFT, manifest.to_json())
+        self._parsed = content, _ = manifest.to_json(), manifest
+        self._write_file(draft := self.path / DRAFT, content)
         # Files' times move in ticks of some milliseconds, and readers go by this one's.
         with suppress(OSError):
             modified = max(time.time_ns(), (self.path / MANIFEST).stat().st_mtime_ns + 1000)
@@ -175,6 +178,10 @@ class Folder(Memory):
         files.make_folder(self.path / SEGMENTS)
         self._write_file(self.path_of(file), content)
         self._intact.add(file.name)
+        if table.height <= _COPIED_ROWS:
+            # A copy, since the caller's frame may share its buffers with erased or refused text.
+            stream = table.write_ipc_stream(None, compat_level=pl.CompatLevel.oldest())
+            self._tables[file.name] = pl.read_ipc_stream(stream.getvalue())
         return file
 
     def _write_file(self, path: Path, content: bytes | memoryview) -> None:
@@ -206,19 +213,18 @@ class Folder(Memory):
         self._intact.add(file.name)
         if file.size > _CACHED_BYTES:
             return pl.scan_parquet(self.path_of(file), glob=False, hive_partitioning=False)
-        # Read back, not kept from the write: a caller's frame shares buffers with other text.
         table = self._tables[file.name] = pl.read_parquet(self.path_of(file).read_bytes())
         return table.lazy()
 
     def _leftovers(self, manifest: Manifest) -> list[Path]:
         """What earlier states of the graph, and changes that were cut short, have left."""
         named = {file.name for file in manifest.files}
-        segments = (path for path in _entries(self.path / SEGMENTS) if path.name not in named)
+        segments, derived = self.path / SEGMENTS, self.path / DERIVED
         # Version 1 kept derived data in a folder named for the lineage.
         current = manifest.lineage + "." * (manifest.version > 1)
         return [
-            *(path for path in segments if FILE_NAME.fullmatch(path.name)),
-            *(path for path in _entries(self.path / DERIVED) if not path.name.startswith(current)),
+            *(segments / name for name in _names(segments) - named if FILE_NAME.fullmatch(name)),
+            *(derived / name for name in _names(derived) if not name.startswith(current)),
             *(path for path in [self.path / DRAFT] if path.exists()),
         ]
 
@@ -316,8 +322,8 @@ def _delete(path: Path) -> None:
         shutil.rmtree(path) if path.is_dir() else path.unlink()
 
 
-def _entries(folder: Path) -> list[Path]:
+def _names(folder: Path) -> set[str]:
     try:
-        return list(folder.iterdir())
+        return set(os.listdir(folder))  # noqa: PTH208 - most never need a `Path`
     except FileNotFoundError:
-        return []
+        return set()

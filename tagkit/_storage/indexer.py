@@ -145,7 +145,7 @@ class Indexer:
                 self.forget()
             self._latest = latest = None
             engine = self._patched(manifest) or self._rebuilt(manifest)
-        self._latest = latest = _Latest(manifest, engine, engine)
+        self._latest = latest = _Latest(manifest, engine, engine.with_holds(manifest.holds))
         return latest.with_holds
 
     def _patched(self, manifest: Manifest) -> Engine | None:

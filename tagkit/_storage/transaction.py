@@ -7,13 +7,14 @@ from dataclasses import replace
 from itertools import takewhile
 from math import log
 
+import numpy as np
 import polars as pl
 
 from tagkit._forks import require_working_threads
 from tagkit._model.columns import ASSERTION, OCCURRENCE, SECOND
 from tagkit._model.declarations import is_declaration
 from tagkit._model.frames import side_by_side
-from tagkit._model.holds import names
+from tagkit._model.holds import with_holds
 from tagkit._storage import extras
 from tagkit._storage.files import WINDOWS
 from tagkit._storage.manifest import SEGMENT_ROWS, VERSION, Manifest, Segment
@@ -42,11 +43,12 @@ class Transaction:
         if rows.is_empty():
             return
         manifest, wrote = self.manifest, rows["wrote"].to_physical()
-        wanted = dict.fromkeys((OCCURRENCE, *manifest.extras, *kept))
-        rows = rows.with_columns(
-            seq=pl.int_range(manifest.next_seq, manifest.next_seq + rows.height),
-            hold=pl.col("hold") | names(*manifest.holds) if manifest.holds else "hold",
-        ).select(*ASSERTION, *(name for name in wanted if name in rows))
+        wanted = dict.fromkeys((*ASSERTION, OCCURRENCE, *manifest.extras, *kept))
+        # Expressions would take a small batch several times as long as columns do.
+        columns = {column.name: column for column in rows.get_columns()}
+        columns["seq"] = pl.Series("seq", np.arange(rows.height) + manifest.next_seq, pl.Int64)
+        rows = pl.DataFrame([columns[name] for name in wanted if name in columns])
+        rows = with_holds(rows, manifest.holds)
         if extras.filled(rows):
             types = extras.widened(manifest.extras, self.store.log(manifest), rows)
             rows = extras.conformed(rows.lazy(), types).collect()
@@ -86,7 +88,7 @@ class Transaction:
 
     def _segment(self, rows: pl.DataFrame) -> Segment:
         declares = rows.select(is_declaration().any()).item()
-        by = rows["by"][0] if (rows["by"] == rows["by"][0]).all() else None
+        by = rows["by"][0] if rows.height == 1 or (rows["by"] == rows["by"][0]).all() else None
         filled = tuple(extras.filled(rows))
         file = self.store.location.write(rows[[*ASSERTION, *filled]])
         return Segment(file, rows.height, rows["seq"][-1] + 1, declares, filled, by)
