@@ -96,4 +96,4 @@ def checksum(content: bytes | memoryview | mmap.mmap) -> str:
 
 def file_checksum(path: Path) -> str:
     with path.open("rb") as file:
-        return file_digest(file, xxh3_128).hexdigest()  # type: ignore[arg-type]
+        return file_digest(file, xxh3_128).hexdigest()

@@ -76,7 +76,7 @@ class Machine(RuleBasedStateMachine):
         row = data.draw(st.sampled_from([row for row in self.rows if row.entity in "XYZ"]))
         stands = any(one.statement == row.statement for one in self.standing(row[:2]))
         report = self.graph.withdraw(*row[:3], at=instant(row.at), source="s")
-        self.expect(report, *([(*row.statement, row.at)] if stands else []))
+        self.expect(report, *([(*row[:5], row.at)] if stands else []))
 
     @rule(relation=relations, cardinality=st.sampled_from(["one", "one", "many", ""]))
     def declare(self, relation, cardinality):
