@@ -34,6 +34,8 @@ from tagkit.errors import (
 from tagkit.graph import Graph
 from tagkit.view import View
 
+__version__ = "0.2.0"
+
 __all__ = [
     "Answer",
     "Budget",
@@ -69,7 +71,13 @@ __all__ = [
     "datasets",
     "evaluate",
     "extract",
+    "plot",
 ]
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]
+
 
 if TYPE_CHECKING:
     from tagkit import plot as plot

@@ -1,12 +1,12 @@
 import os
 import subprocess
 import sys
-from datetime import timedelta
+from datetime import date, datetime, timedelta
 
 import pytest
 from hypothesis import given
 
-from tagkit import InputError
+from tagkit import InputError, TagkitWarning
 from tests.histories import add, graphs, histories, points, view
 
 
@@ -89,3 +89,40 @@ def test_facts_reads_the_graph_whatever_a_query_calls_timeline(staff):
 def test_arguments_of_the_wrong_type(staff, arguments):
     with pytest.raises(InputError, match="must be"):
         staff.sql(*arguments)
+
+
+@pytest.mark.parametrize(
+    "as_of",
+    [
+        "201X",
+        "2019-7",
+        "20190701T1030",
+        "2019-07-01T10",
+        "-431",
+        datetime(2019, 7, 1),
+        date(2019, 7, 1),
+    ],
+)
+def test_sql_reads_an_instant_as_python_does(staff, as_of):
+    add(staff, ("ann", "label", "Ann", "always"))
+    assert staff.sql("FROM facts(?)", [as_of]).equals(staff.at(as_of).facts())
+
+
+def test_sql_refuses_what_python_does(staff):
+    with pytest.raises(InputError, match="as_of is not an instant: '03-04-20'"):
+        staff.sql("FROM facts(?)", ["03-04-20"])
+    with pytest.warns(TagkitWarning, match="before the graph's first write"):
+        assert staff.sql("FROM facts(2019, 2019)").is_empty()
+
+
+def test_each_row_of_a_join_has_its_own_instant(staff):
+    query = "SELECT value FROM mine, facts(mine.day) WHERE entity = 'ann' ORDER BY day"
+    found = staff.sql(query, tables={"mine": {"day": ["2016-05", "2022", "now"]}})
+    assert found["value"].to_list() == ["acme", "globex", "globex"]
+
+
+def test_kept_columns_are_columns_and_nothing_spills_to_disk(graph):
+    gift = {"entity": "a", "relation": "gave", "value": "b", "at": 2020, 'a "sum"': 5}
+    graph.add([gift, gift], edge=True, event=True, keep=['a "sum"'], source="s")
+    assert graph.sql('SELECT sum("a ""sum""")::INT FROM facts(2020)').item() == 10
+    assert graph.sql("SELECT current_setting('temp_directory')").item() == ""
