@@ -35,11 +35,14 @@ def items_in(prompt):
 
 
 def faithful(prompt):
-    """Repeats and cites the first fact, or every finding."""
+    """Repeats and cites the first fact, or every finding, or the first two of every theme."""
     items = items_in(prompt)
     if "finding" in items[0]:
         texts = " ".join(item["finding"] for item in items)
         return json.dumps({"answer": texts, "cites": [item["n"] for item in items]})
+    if "theme" in items[0]:
+        summary = " + ".join(item["theme"] for item in items)
+        return json.dumps({"label": f"over {len(items)}", "summary": summary, "cites": [1, 2]})
     text = "{subject} {relation} {value}".format(**items[0])
     if "Question:" in prompt:
         return json.dumps({"findings": [{"text": text, "cites": [1]}]})

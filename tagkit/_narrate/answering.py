@@ -10,6 +10,7 @@ from tagkit._narrate.findings import Finding, Inquiry, cited_by
 from tagkit._narrate.material import one_line, sentence
 from tagkit._narrate.reading import Allowance, Question, Reading, matches
 from tagkit._narrate.refresh import Narrator
+from tagkit._narrate.summaries import MODEL
 
 _QUOTED, _QUOTED_OF_A_COMMUNITY = 12, 3
 _THEMES_QUOTED, _THEMES_READ = 5, 12
@@ -21,13 +22,14 @@ def answer(narrator: Narrator, question: Question, allowance: Allowance) -> Answ
     material, model = narrator.material, narrator.model
     scores = matches(material, question)
     summaries: list[Finding] = []
+    findings: list[Finding] = []
     ranks = _RANKS.to_frame()
     if question.is_broad or narrator.embedder or scores.is_empty():
         summaries, ranks = _best_themes(narrator, question)
     reading = Reading(material, scores, ranks, allowance)
     if reading.facts.is_empty():
         where = "at this point" if material.snapshot.window.is_point else "in this window"
-        model, findings, conclusion = None, [], Finding(f"No facts hold {where}.", [])
+        model, conclusion = None, Finding(f"No facts hold {where}.", [])
     elif model is None:
         conclusion, findings = _quoted(reading, summaries[:_THEMES_QUOTED])
     else:
@@ -56,13 +58,20 @@ def _best_themes(narrator: Narrator, question: Question) -> tuple[list[Finding],
     """The themes of any level that suit a question, or else the broadest, and `entity, rank`."""
     themes = narrator.themes_at_hand()
     best = themes.tree.clear()
-    if question.subject:
-        wanted = question.text if narrator.embedder else " ".join(question.subject)
-        best = themes.search(wanted, tree=True)
+    if question.subject and narrator.embedder:
+        best = themes.search(question.text, tree=True)
+    elif question.subject:
+        # BM25 favours short texts, and so the smallest themes, which say the least.
+        best = themes.search(" ".join(question.subject), tree=True).sort(
+            pl.col("score") * pl.col("size").log1p(), descending=True, maintain_order=True
+        )
     if best.is_empty():
         best = themes.tree.filter(level=0).sort("size", descending=True, maintain_order=True)
     best = best.head(_THEMES_READ)
-    said = best.select(one_line(pl.format("{}: {}", "label", "summary")), "cited")
+    # A report opens with the names that its label has.
+    title = pl.when(method=MODEL).then("label")
+    text = pl.concat_str(title, "summary", separator=": ", ignore_nulls=True)
+    said = best.select(one_line(text), "cited")
     members = pl.Series("entity", map(themes.members_of, best["theme"]), pl.List(pl.String))
     ranks = members.to_frame().with_row_index("rank").explode("entity").group_by("entity").min()
     return [Finding(text, cited) for text, cited in said.rows()], ranks

@@ -6,7 +6,7 @@ import polars as pl
 
 from tagkit._communities import Recipe
 from tagkit._engine import Window
-from tagkit._model.instants import DAY
+from tagkit._model.iso import DAY
 from tagkit._narrate.digests import table_name
 from tagkit._narrate.models import Backend
 from tagkit._storage.memory import Memory

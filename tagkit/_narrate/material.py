@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from tagkit._engine import Selection
+from tagkit._engine import Selection, Window
 from tagkit._model.columns import ALWAYS, INSTANT
 from tagkit._model.declarations import EXISTS, LABEL
 from tagkit._network.snapshot import Snapshot
@@ -23,7 +23,7 @@ class Material:
         facts: the first of those for each value of a pair, and more columns. `subject` and
             `object` are its ends as they are shown, perhaps `shortened`. `count` is 1, or if it is
             an `event`, how often it happened. `first` and `last` are its rows' earliest and latest
-            starts, and `ended` is its end, if that is inside the window.
+            starts. A lasting fact has `began` and `ended` where those are inside the window.
     """
 
     def __init__(self, snapshot: Snapshot) -> None:
@@ -35,7 +35,7 @@ class Material:
         held = engine.holding(window).shown(window).filter(pl.col("entity").is_in(shown))
         coded = held.codes(*FACT, "id", "row", "rectangle", "at", "valid_to", "event")
         self.held = engine.decode(coded.drop("at", "valid_to", "event"))
-        facts = with_ends(engine.decode(_facts(coded, window.stop)), entities, "name")
+        facts = with_ends(engine.decode(_facts(coded, window)), entities, "name")
         subject, target = pl.col("name"), pl.coalesce("far_name", "value")
         self.facts = facts.with_columns(
             subject=short(subject),
@@ -50,7 +50,7 @@ class Material:
         return engine.numbered_rectangles(cited["rectangle"], window.as_known)
 
 
-def _facts(held: pl.DataFrame, stop: int) -> pl.DataFrame:
+def _facts(held: pl.DataFrame, window: Window) -> pl.DataFrame:
     facts = held.group_by(FACT, maintain_order=True).agg(
         pl.first("id", "row", "rectangle"),
         pl.all("event"),
@@ -60,8 +60,12 @@ def _facts(held: pl.DataFrame, stop: int) -> pl.DataFrame:
         ended=pl.max("valid_to"),
     )
     starts = (pl.when(pl.col(name) > ALWAYS).then(name).cast(INSTANT) for name in ("first", "last"))
-    inside = ~pl.col("event") & (pl.col("ended") < stop)
-    return facts.with_columns(*starts, pl.when(inside).then("ended").cast(INSTANT))
+    lasting = ~pl.col("event")
+    return facts.with_columns(
+        *starts,
+        began=pl.when(lasting, pl.col("first") > window.start).then("first").cast(INSTANT),
+        ended=pl.when(lasting, pl.col("ended") < window.stop).then("ended").cast(INSTANT),
+    )
 
 
 def with_ends(facts: pl.DataFrame, entities: pl.DataFrame, column: str) -> pl.DataFrame:
@@ -100,9 +104,9 @@ def sentence() -> pl.Expr:
         .then(pl.concat_str(pl.format("{} times", "count"), days, separator=" ", ignore_nulls=True))
         .when("event")
         .then(days)
-        .otherwise("until " + day("ended"))
     )
-    parts = "subject", spoken("relation"), "object", when
+    bounds = "from " + day("began"), "until " + day("ended")
+    parts = "subject", spoken("relation"), "object", when, *bounds
     return one_line(pl.concat_str(parts, separator=" ", ignore_nulls=True)) + "."
 
 
@@ -120,8 +124,7 @@ def day(instant: str) -> pl.Expr:
 
 
 def short(text: pl.Expr) -> pl.Expr:
-    cut = text.str.head(LONGEST_TEXT) + "…"
-    return pl.when(_is_long(text)).then(cut).otherwise(text)
+    return pl.when(_is_long(text)).then(text.str.head(LONGEST_TEXT) + "…").otherwise(text)
 
 
 def _is_long(text: pl.Expr) -> pl.Expr:

@@ -43,8 +43,15 @@ def fact_line(number: pl.Expr) -> pl.Expr:
     """A row of `Material.facts` as one line of JSON, with only the times that it has."""
 
     def line(**times: pl.Expr) -> pl.Expr:
-        ends = {"subject": "subject", "relation": short(pl.col("relation")), "value": "object"}
-        return pl.struct(n=number, **ends, **times).struct.json_encode()
+        fact = (
+            number.alias("n"),
+            "subject",
+            short(pl.col("relation")),
+            pl.col("object").alias("value"),
+        )
+        return pl.struct(
+            *fact, *(time.alias(name) for name, time in times.items())
+        ).struct.json_encode()
 
     first = day("first")
     return (

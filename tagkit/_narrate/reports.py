@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from tagkit._narrate.material import Material, day, degrees, is_trivial, spoken, with_ends
+from tagkit._narrate.material import Material, day, degrees, is_trivial, one_line, spoken, with_ends
 
 MOST_NAMES = 64
 LEADING = 3
@@ -33,11 +33,11 @@ class Groups:
         groups = self.members.group_by("community").agg(
             members="entity", size=pl.len(), names=names.head(MOST_NAMES)
         )
-        leaders = _in_words(pl.col("names").list.head(LEADING))
+        leaders = in_words(pl.col("names").list.head(LEADING))
         opening = pl.format("A group of {} around {}.", _number(pl.col("size")), leaders)
         report = pl.concat_str(opening, "relations", "span", separator=" ", ignore_nulls=True)
         return groups.join(self._contents(), "community", "left").select(
-            *groups.columns, report=report.str.replace_all(r"\s+", " ")
+            *groups.columns, report=one_line(report)
         )
 
     def _contents(self) -> pl.DataFrame:
@@ -57,14 +57,14 @@ class Groups:
         first, last = day("first"), day("last")
         return counted.select(
             "community",
-            relations=pl.format("Its facts: {}.", _in_words(parts)),
+            relations=pl.format("Its facts: {}.", in_words(parts)),
             span=pl.when(first == last)
             .then(pl.format("They date from {}.", first))
             .otherwise(pl.format("They date from {} to {}.", first, last)),
         )
 
 
-def _in_words(items: pl.Expr) -> pl.Expr:
+def in_words(items: pl.Expr) -> pl.Expr:
     """A list as "a, b and c"."""
     others = items.list.head(items.list.len() - 1).list.join(", ")
     both = pl.format("{} and {}", others, items.list.last())

@@ -10,9 +10,9 @@ import polars as pl
 from tagkit._narrate import prompts, replies, summaries, tokens
 from tagkit._narrate.digests import hashed, table_name
 from tagkit._narrate.generations import Archive
-from tagkit._narrate.material import Material
+from tagkit._narrate.material import Material, one_line
 from tagkit._narrate.models import Backend
-from tagkit._narrate.reports import LEADING, Groups, leading_names
+from tagkit._narrate.reports import LEADING, Groups, in_words, leading_names
 from tagkit._narrate.summaries import EXTRACTIVE, MODEL, ROSTER, Writer
 
 COLUMNS = ("theme", "parent", "level", "community", "label", "summary", "method", "size", "cited")
@@ -117,14 +117,17 @@ def _offered(parts: pl.DataFrame, identity: str) -> pl.DataFrame:
 def _reports(groups: pl.DataFrame, parts: pl.DataFrame) -> pl.DataFrame:
     largest = parts.group_by(above="parent").agg(
         parts=pl.len(),
-        labels=pl.col("label").head(LEADING).str.join("; "),
+        leaders=pl.col("names").list.first().head(LEADING),
         cited=pl.col("cited").list.first().drop_nulls().head(LEADING),
     )
-    which = pl.when(pl.col("parts") > LEADING).then(pl.lit(", the largest")).otherwise(pl.lit(""))
+    which = pl.when(pl.col("parts") > LEADING).then(pl.lit("the largest ")).otherwise(pl.lit(""))
+    parts_in_words = pl.format(
+        "{} themes, {}around {}", "parts", which, in_words(pl.col("leaders"))
+    )
     return groups.join(largest, left_on="community", right_on="above").select(
         "community",
         label=leading_names,
-        summary=pl.format("{} Its {} themes{}: {}.", "report", "parts", which, "labels"),
+        summary=pl.format("{} It divides into {}.", "report", one_line(parts_in_words)),
         method=pl.lit(EXTRACTIVE),
         cited="cited",
     )

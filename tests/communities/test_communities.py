@@ -136,6 +136,40 @@ def test_weight_counts_relations_and_directions_but_not_sources():
         assert company(edges([("m", near)], relation="likes"), *repeats) == list(expected)
 
 
+def company_of_m(graph, **options):
+    found = graph.during(2000).communities(**options)
+    return "".join(next(group for group in groups(found.members) if "m" in group))
+
+
+@ALGORITHMS
+@pytest.mark.parametrize("unit", [1e-9, 1, 1e12])
+def test_a_kept_column_weighs_the_ties_in_any_unit(graph, algorithm, unit):
+    pairs = [*clique("abcd"), *clique("wxyz"), ("m", "a"), ("m", "b"), ("m", "x"), ("q", "a")]
+    amounts = pl.Series([1.0] * 12 + [0.1, 0.1, 0.9, 0]) * unit
+    graph.add(edges(pairs).with_columns(amount=amounts), edge=True, keep=["amount"])
+    assert company_of_m(graph, algorithm=algorithm, weight="amount") == "mwxyz"
+    assert graph.at().communities(algorithm=algorithm, weight="amount").unassigned == ["q"]
+    assert company_of_m(graph) == "abcdmq"
+
+
+def test_each_event_counts_and_relations_pick_the_edges():
+    graph = graph_with(edges([*clique("abcd"), *clique("wxyz"), ("m", "a"), ("m", "b")]))
+    graph.add(edges([("m", "x")] * 3, relation="calls"), edge=True, event=True)
+    assert company_of_m(graph) == company_of_m(graph, weight="count") == "mwxyz"
+    assert company_of_m(graph, relations="knows") == "abcdm"
+    assert company_of_m(graph, relations=["calls"], min_size=2) == "mx"
+
+
+def test_labels_stand_beside_the_keys():
+    graph = graph_with(edges(clique("abc")))
+    graph.add(edges([("b", "Bea")], relation="label"), edge=False)
+    found = graph.at().communities(labels=True)
+    assert found.members.rows() == [("a", "a", 0), ("b", "Bea", 0), ("c", "c", 0)]
+    assert found.levels.columns[:3] == ["entity", "entity_label", "level"]
+    tracked = graph.track_communities([2000], labels=True).members
+    assert tracked.drop("step", "as_of", "as_known").equals(found.members)
+
+
 def test_only_edges_that_hold_between_visible_entities_count():
     graph = graph_with(edges(clique("abcd")), edges(clique("xyz"), at=2010))
     graph.retract("d", "exists", 2015, source="s")

@@ -1,4 +1,5 @@
 import random
+from functools import partial
 
 import networkx
 import numpy as np
@@ -10,6 +11,8 @@ from tagkit._communities.lineage import succeed
 from tagkit.errors import InputError
 from tests.communities.test_communities import clique, edges, graph_with, groups, weighted
 from tests.histories import utc
+
+METHODS = pytest.mark.parametrize("method", ["sequential", "joint"])
 
 
 def yearly(*years):
@@ -39,13 +42,14 @@ def drifting():
     return yearly(*years)
 
 
-def test_births_deaths_splits_and_merges():
+@METHODS
+def test_births_deaths_splits_and_merges(method):
     graph = yearly(
         cliques("abcdefghi", "mnop", "xyz"),
         cliques("abcde", "fghi", "mnop", "xyz"),
         cliques("abcde", "fghimnop", "stu"),
     )
-    found = graph.track_communities([2000, 2001, 2002])
+    found = graph.track_communities([2000, 2001, 2002], method=method)
     assert rosters(found, 0) == {0: "abcdefghi", 1: "mnop", 2: "xyz"}
     assert rosters(found, 1) == {0: "abcde", 1: "mnop", 2: "xyz", 3: "fghi"}
     assert rosters(found, 2) == {0: "abcde", 1: "fghimnop", 4: "stu"}
@@ -85,8 +89,9 @@ def test_an_id_is_never_used_again():
     assert found.points["communities"].to_list() == [0, 1, 0, 1]
 
 
-def test_points_without_edges(graph):
-    found = graph.track_communities([2000, 2001])
+@METHODS
+def test_points_without_edges(graph, method):
+    found = graph.track_communities([2000, 2001], method=method)
     assert found.members.is_empty() and found.events.is_empty()
     assert found.points["modularity"].to_list() == [0, 0]
 
@@ -98,18 +103,61 @@ def test_one_point_has_no_events_and_min_size_applies():
     assert (rosters(found, 0), happened(found)) == ({0: "abc", 1: "xy"}, [])
 
 
-def test_a_community_is_connected_at_its_own_point():
+@METHODS
+def test_a_community_is_connected_at_its_own_point(method):
     graph = yearly(cliques("abcdef", "wxyz"), cliques("abc", "def", "wxyz"))
-    found = graph.track_communities([2000, 2001], coupling=100)
+    found = graph.track_communities([2000, 2001], method=method, coupling=100)
     assert sorted(rosters(found, 1).values()) == ["abc", "def", "wxyz"]
 
 
-def test_coupling_steadies_membership(drifting):
+@METHODS
+def test_coupling_steadies_membership(drifting, method):
     def moves(coupling):
-        members = drifting.track_communities(range(2000, 2004), coupling=coupling).members
-        return members.n_unique(["entity", "community"]) - members["entity"].n_unique()
+        found = drifting.track_communities(range(2000, 2004), method=method, coupling=coupling)
+        return found.members.n_unique(["entity", "community"]) - found.members["entity"].n_unique()
 
     assert moves(3) < moves(1e-6) / 2
+
+
+@pytest.mark.parametrize(
+    ("options", "looks_ahead"), [({}, False), ({"coupling": 2}, False), ({"method": "joint"}, True)]
+)
+def test_only_the_joint_method_looks_ahead(drifting, options, looks_ahead):
+    track = partial(drifting.track_communities, as_known=drifting.at().as_known, **options)
+    sooner, later = track([2000, 2001]), track(range(2000, 2004))
+    same = [
+        getattr(later, name).filter(pl.col("step") < 2).equals(getattr(sooner, name))
+        for name in ("points", "members", "events")
+    ]
+    assert all(same) != looks_ahead
+
+
+def test_a_warm_start_moves_few_entities_and_none_where_nothing_has_changed():
+    pairs = list(networkx.barabasi_albert_graph(600, 2, seed=1).edges)
+    graph = yearly(pairs, pairs, pairs[:-5])
+    found = graph.track_communities([2000, 2001, 2002])
+    assert rosters(found, 0) == rosters(found, 1)
+
+    def kept_together(one, other):
+        together = [
+            {pair for keys in groups(side) for pair in clique(keys)} for side in (one, other)
+        ]
+        return len(together[0] & together[1]) / len(together[0])
+
+    before, warm = (found.members.filter(step=step) for step in (1, 2))
+    cold = graph.at(2002).communities(max_size=None)
+    assert kept_together(before, warm) > kept_together(before, cold.members) + 0.2
+    assert found.points["modularity"][2] > cold.modularity - 0.005
+
+
+def test_windows_relations_and_weights_are_followed(graph):
+    calls = edges(cliques("abc", "xyz") + [("c", "x")] * 2, relation="calls", at="2000-03-05")
+    graph.add(calls.with_columns(cost=pl.lit(1.0)), edge=True, event=True, keep=["cost"])
+    graph.add(edges(clique("pqr")), edge=True)
+    months = [graph.during("2000-03"), graph.during("2000-04")]
+    found = graph.track_communities(months, relations="calls", weight="cost")
+    assert (rosters(found, 0), rosters(found, 1)) == ({0: "abc", 1: "xyz"}, {})
+    assert found.points["as_of"].to_list() == [utc(2000, 3, 1), utc(2000, 4, 1)]
 
 
 def test_modularity_is_each_points_own(drifting):
@@ -165,6 +213,8 @@ def test_every_id_that_starts_or_ends_has_an_event(seed):
     [
         ([], {}, "at least one point"),
         ([2000], {"coupling": -1}, "coupling must be a finite number above 0"),
+        ([2000], {"method": "warm"}, "method must be one of 'sequential', 'joint'"),
+        ([], {"method": "joint"}, "at least one point"),
         ([2000], {"seed": "7"}, "seed must be a whole number"),
     ],
 )
