@@ -25,8 +25,8 @@ class Answer(Displayed):
             gives them. Otherwise None and an empty list.
         model: the model's name, or None if no model wrote the text.
         citations: the cited rows, as `View.facts` shows them.
-        disputes: `entity, relation, value, source, kind, other_source, other_value`: what speaks
-            against a cited row.
+        disputes: what speaks against a cited `value`, in the columns of `Graph.disagreements`.
+            `kind` may also be `conflict`.
         findings: `text, cited`: what the answer was written from.
         coverage: `community, score, facts, matching, read`, in the order of reading.
         read, clipped, skipped: how many facts were read, left out of a community that was read,

@@ -19,6 +19,7 @@ from tagkit._narrate.themes import Themes
 from tagkit._narrate.tree import Tree
 from tagkit._network.snapshot import Snapshot
 from tagkit._progress import stage
+from tagkit._query.lens import lens_name
 from tagkit._storage.indexer import Indexer
 from tagkit.errors import InputError, require_count
 
@@ -67,7 +68,7 @@ class Narrator:
     @cached_property
     def _archive(self) -> Archive:
         window, location = self.material.snapshot.window, self.indexer.store.location
-        lens = getattr(self.indexer, "name", "")
+        lens = lens_name(self.indexer)
         return Archive(location, self._lineage, lens, window, self.model, self.recipe)
 
     def themes(self, policy: Policy) -> Themes:

@@ -151,8 +151,10 @@ def test_a_warm_start_moves_few_entities_and_none_where_nothing_has_changed():
 
 
 def test_windows_relations_and_weights_are_followed(graph):
-    calls = edges(cliques("abc", "xyz") + [("c", "x")] * 2, relation="calls", at="2000-03-05")
-    graph.add(calls.with_columns(cost=pl.lit(1.0)), edge=True, event=True, keep=["cost"])
+    calls = edges([*cliques("abc", "xyz"), ("c", "x")], relation="calls", at="2000-03-05")
+    graph.add(
+        calls.with_columns(cost=pl.Series([2.0] * 6 + [1])), edge=True, event=True, keep=["cost"]
+    )
     graph.add(edges(clique("pqr")), edge=True)
     months = [graph.during("2000-03"), graph.during("2000-04")]
     found = graph.track_communities(months, relations="calls", weight="cost")

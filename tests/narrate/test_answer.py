@@ -3,8 +3,18 @@ import json
 import pytest
 
 import tagkit
+from tagkit._narrate import tokens
 from tagkit._narrate.errors import ModelError, UncitedError
-from tests.narration import SHAPES, Recorder, cliques, faithful, items_in, link, state
+from tests.narration import (
+    SHAPES,
+    Recorder,
+    cliques,
+    faithful,
+    items_in,
+    letter_counts,
+    link,
+    state,
+)
 
 
 @pytest.fixture
@@ -157,3 +167,98 @@ def test_only_brackets_that_cite_are_removed(clubs):
     reply = {"answer": "It is bot[1], since [476] [1].", "cites": [1]}
     model = scripted([{"text": "Sound.", "cites": [1]}], reply)
     assert clubs.at().answer("chess", model).text == "It is bot[1], since [476]."
+
+
+def test_a_broad_question_gets_the_themes_of_its_subject(clubs):
+    answer = clubs.at().answer("What is going on around c2?")
+    assert answer.method == "themes"
+    assert answer.text.splitlines()[1].startswith("- A group of 4 around c0, c1 and c2.")
+    assert {entity[0] for entity, _, _ in cited(answer)} == {"c"}
+
+
+def test_an_answer_reads_the_models_stored_themes_and_asks_for_no_new_one(clubs):
+    clubs.at().themes(model := Recorder())
+    clubs.withdraw("b0", "knows", "b1", source="s")
+    answer = clubs.at().answer("Give me an overview", model)
+    assert ["Question:" in prompt for prompt in model.prompts] == [False] * 3 + [True] * 2
+    read = [item["finding"] for item in items_in(model.prompts[-1])]
+    assert read[0].startswith("a0: a0 knows a")
+    assert read[1].startswith("A group of 4") and "knows (5)" in read[1]
+    assert ("b0", "knows", "b1") not in cited(answer)
+
+
+def test_an_embedder_finds_themes_by_meaning_and_their_facts_are_read_first(clubs):
+    def embedder(texts):
+        return letter_counts([text.replace("pastimes", "c0") for text in texts])
+
+    answer = clubs.at().answer("Any pastimes?", embedder=embedder)
+    assert cited(answer)[0][0] == "c0"
+    assert answer.coverage["community"].to_list() == [2, 0, 1]
+
+
+def test_an_entity_with_only_properties_is_reached(clubs):
+    state(clubs, "hermit", "lives_in", "cave")
+    view = clubs.at()
+    assert cited(view.answer("cave")) == [("hermit", "lives_in", "cave")]
+    assert view.themes().unassigned == 1
+    view.answer("Give me an overview", model := Recorder())
+    assert '"hermit"' in model.prompts[0]
+
+
+def test_a_window_says_when_its_facts_held(graph):
+    link(graph, [("ann", "acme")], "works_at", at=1990, until="2000-03")
+    link(graph, [("ann", "zeta")], "works_at", at="2000-04")
+    link(graph, [("ann", "bob")], "calls", at="2000-05-06", event=True)
+    text = graph.during(2000).answer("ann").text
+    assert "ann calls bob on 2000-05-06." in text
+    assert "ann works at acme until 2000-03-01." in text
+    assert "ann works at zeta from 2000-04-01." in text
+    graph.during(2000).answer("ann", model := Recorder())
+    times = {one.pop("value"): list(one)[3:] for one in items_in(model.prompts[0])}
+    assert times == {"bob": ["on"], "acme": ["since", "until"], "zeta": ["since"]}
+    assert graph.during(1980).answer("ann").text == "No facts hold in this window."
+
+
+@pytest.mark.parametrize("context", [2048, 4096])
+@pytest.mark.parametrize("letter", ["word ", "7", "語"])
+def test_every_prompt_fits_the_context(graph, letter, context):
+    link(graph, [("hub", f"{n}{letter * 40}") for n in range(70)])
+    recorder = Recorder()
+    model = tagkit.Model(recorder, "m", context)
+    assert graph.at().themes(model).summarized == 1
+    assert graph.at().answer("hub", model).read == 64
+    assert context - 1000 < max(map(tokens.count, recorder.prompts)) <= context - 700
+
+
+def test_a_question_that_fills_the_context_is_refused(clubs):
+    with pytest.raises(tagkit.InputError, match=r"no room.*context=4,096"):
+        clubs.at().answer("chess " * 4000, faithful)
+
+
+@pytest.mark.parametrize("model", [None, faithful])
+def test_a_conflict_is_named(staff, model):
+    answer = staff.at(2022).answer("Oslo", model)
+    assert answer.text.endswith("\nDisputed: bob city Oslo (hr), but hr also says Bergen.")
+    assert answer.disputes["kind", "other_value"].rows() == [("conflict", "Bergen")]
+    assert staff.at(2022).answer("globex").disputes.is_empty()
+
+
+def test_sources_that_disagree_are_named_only_while_they_do(graph):
+    link(graph, [("svb", "index")], "member_of", at=2018, until=2023, source="curated")
+    link(graph, [("svb", "index")], "member_of", at=2016, source="list")
+    for value, source, at in (("Banks", "list", 2016), ("Finance", "curated", 2024)):
+        row = {"entity": "svb", "relation": "sector", "value": value}
+        graph.add([row], at=at, source=source, edge=False)
+
+    def disputes(view):
+        return [line for line in view.answer("svb").text.splitlines() if "Disputed" in line]
+
+    claim = "Disputed: svb member of index (list), but curated says it"
+    assert disputes(graph.at(2017)) == [f"{claim} began on 2018-01-01."]
+    assert disputes(graph.at(2020)) == []
+    assert sorted(disputes(graph.at(2025))) == [
+        f"{claim} ended on 2023-01-01.",
+        "Disputed: svb sector Finance (curated), but list says Banks.",
+    ]
+    assert disputes(graph.during(2019, 2024)) == [f"{claim} ended on 2023-01-01."]
+    assert disputes(graph.using(sources="list").at(2025)) == []

@@ -128,3 +128,17 @@ def test_a_window_has_its_own_themes(graph):
     assert [len(view.themes(faithful)) for view in views] == [1, 2, 0]
     assert [view.themes(faithful).carried for view in views] == [1, 2, 0]
     assert not views[0].themes(faithful).refreshed
+
+
+def test_a_lens_has_its_own_themes(graph):
+    link(graph, cliques("a"))
+    link(graph, cliques("b"), source="rumour")
+    graph.same_as("a0", "ada", source="s")
+    graphs = [graph, graph.using(sources="s"), graph.using(same_as=True)]
+    for carried in (False, True):
+        found = [one.at().themes(faithful) for one in graphs]
+        members = [set(themes.members["entity"]) & {"a0", "b0"} for themes in found]
+        assert members == [{"a0", "b0"}, set(), {"b0"}]
+        assert [themes.refreshed for themes in found] == [not carried] * 3
+    assert "b0" not in graphs[1].at().answer("Give me an overview", faithful).text
+    assert "a0" not in graphs[2].at().answer("Give me an overview").text
