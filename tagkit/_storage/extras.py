@@ -1,6 +1,7 @@
 """The log's columns beyond those of `ASSERTION`, which exist for as long as a row needs them."""
 
 from base64 import b64decode, b64encode
+from collections.abc import Callable
 from functools import lru_cache
 from typing import NoReturn
 
@@ -16,7 +17,7 @@ def filled(rows: pl.DataFrame) -> list[str]:
     return [name for name in names if rows[name].null_count() < rows.height]
 
 
-def widened(stored: pl.Schema, log: pl.LazyFrame, rows: pl.DataFrame) -> pl.Schema:
+def widened(stored: pl.Schema, log: Callable[[], pl.LazyFrame], rows: pl.DataFrame) -> pl.Schema:
     """The extras of a log once it has taken some rows. Numbers widen, if no value changes."""
     types = dict(stored)
     for name in filled(rows):
@@ -27,7 +28,7 @@ def widened(stored: pl.Schema, log: pl.LazyFrame, rows: pl.DataFrame) -> pl.Sche
             _refuse(name, old, new)
         empties = [pl.DataFrame(schema={name: dtype}) for dtype in (old, new)]
         types[name] = wide = pl.concat(empties, how="vertical_relaxed").schema[name]
-        for table, dtype in ((rows.lazy(), new), (log, old)):
+        for table, dtype in ((rows.lazy(), new), (log(), old)):
             back = pl.col(name).cast(wide, strict=False).cast(dtype, strict=False)
             if dtype != wide and table.select(back.ne_missing(pl.col(name)).any()).collect().item():
                 _refuse(name, old, new)

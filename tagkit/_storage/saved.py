@@ -142,7 +142,8 @@ class _Draft:
         self._folder, self._lineage, self._kind = folder, lineage, kind
         self._stem = f"{kind}.{token_hex(4)}"
         self._paths: dict[str, Path] = {}
-        self._bytes, self._whole, self._published = 0, True, False
+        self._sizes: list[int] = []
+        self._whole, self._published = True, False
 
     def keep(self, name: str, table: pl.DataFrame) -> pl.DataFrame:
         try:
@@ -160,9 +161,9 @@ class _Draft:
         with path.open("r+b") as file:
             with pa.ipc.new_file(file, arrow.schema) as writer:
                 writer.write_table(arrow)
-            self._bytes += file.tell()
+            self._sizes.append(file.tell())
         self._paths[name] = path
-        if not _is_mapped(self._bytes):
+        if not _is_mapped(sum(self._sizes)):
             return table
         self.maps.append(_mapped(path))
         return _table(self.maps[-1])
@@ -178,7 +179,7 @@ class _Draft:
             self._published = True
 
     def _sealed(self, path: Path) -> tuple[int, int, str]:
-        if _is_mapped(self._bytes):
+        if _is_mapped(sum(self._sizes)):
             # It is later trusted by size and date, so it must have reached the disk.
             files.sync_to_disk(path)
             # Copying a backup over a mapped file would kill the processes that read it.

@@ -50,7 +50,7 @@ class Transaction:
         rows = pl.DataFrame([columns[name] for name in wanted if name in columns])
         rows = with_holds(rows, manifest.holds)
         if extras.filled(rows):
-            types = extras.widened(manifest.extras, self.store.log(manifest), rows)
+            types = extras.widened(manifest.extras, self._log, rows)
             rows = extras.conformed(rows.lazy(), types).collect()
             manifest = replace(manifest, extra_schema=extras.encoded(types))
         # A large batch is cut in two at least, so that two cores encode it and wait for the disk.
@@ -74,7 +74,7 @@ class Transaction:
                 segments.append(segment)
                 continue
             if (changed := change(extras.conformed(rows, self.manifest.extras).collect())).height:
-                types = extras.widened(types, self.store.log(self.manifest), changed)
+                types = extras.widened(types, self._log, changed)
                 segments.append(self._segment(changed))
         if tuple(segments) != self.manifest.segments:
             left = {name for segment in segments for name in segment.extras}
@@ -85,6 +85,9 @@ class Transaction:
                 segments=tuple(segments),
                 extra_schema=extras.encoded(pl.Schema(kept)),
             )
+
+    def _log(self) -> pl.LazyFrame:
+        return self.store.log(self.manifest)
 
     def _segment(self, rows: pl.DataFrame) -> Segment:
         declares = rows.select(is_declaration().any()).item()
