@@ -8,7 +8,7 @@ from typing import Any, NoReturn, Self, TypeVar, cast
 import numpy as np
 import polars as pl
 
-from tagkit._engine import lens, lookup
+from tagkit._engine import lens, lookup, points
 from tagkit._engine.build import Columns, Keep, in_memory
 from tagkit._engine.by_source import spells_by_source
 from tagkit._engine.conflicts import conflicts_with
@@ -195,6 +195,13 @@ class Engine:
             self._index, direction, lookup.coded(self._index, probes, direction)
         )
         return Selection(self._index, found, as_known)
+
+    def sole_values(self, probes: pl.DataFrame, relation: str) -> pl.Series | None:
+        """A `lookup` at points, for encoded `entity, start, known`, best sorted by `entity`.
+
+        Out comes each probe's value as a code or null, or None if any probe has several.
+        """
+        return points.sole_values(self._index, probes, relation)
 
     def extremes(self, probes: pl.DataFrame, direction: Direction, *, latest: bool) -> pl.Series:
         """The earliest, or latest, instant at which a `lookup` finds anything, or null."""

@@ -57,7 +57,7 @@ def box_at(order: Order, level: int, place: int) -> int:
 
 
 @step
-def _skippable(order: Order, place: int, way: int, start: int, stop: int, known: int) -> int:
+def skippable(order: Order, place: int, way: int, start: int, stop: int, known: int) -> int:
     """How many entries from `place` on lie in a box that misses the window."""
     edge, skipped, size = place + (way < 0), 0, boxes.FAN
     for level in range(len(order.levels) - 1):
@@ -134,7 +134,7 @@ def overlapping(
         start, stop, known = windows.start[probe], windows.stop[probe], windows.known[probe]
         place, after = _candidates(order, windows, probe, by_value)
         while place < after:
-            skipped = _skippable(order, place, 1, start, stop, known)
+            skipped = skippable(order, place, 1, start, stop, known)
             entry = order.entries[place]
             if (
                 not skipped
@@ -166,7 +166,7 @@ def extremes(
         first, after = _candidates(order, windows, probe, by_value)
         place = first if latest else after - 1
         while first <= place < after and start < stop:
-            skipped = _skippable(order, place, way, start, stop, known)
+            skipped = skippable(order, place, way, start, stop, known)
             entry = order.entries[place]
             if (
                 not skipped
