@@ -28,16 +28,16 @@ def _conflicts(engine: Engine, cited: Selection, window: Window) -> pl.DataFrame
 
 
 def _of_sources(engine: Engine, cited: Selection, window: Window) -> pl.DataFrame:
-    """The `disagreements` about a cited value while it holds in the window, from its side."""
-    rows = cited.frame(*PAIR, "value").hstack(cited.codes("valid_from", "valid_to"))
+    """The `disagreements` about a cited value in the window, from its side."""
+    rows = cited.frame(*PAIR, "value")
     relations = rows["relation"].unique().to_list()
     found = disagreements(engine, relations, window.as_known, rows["entity"].unique())
     other_way = found.filter(kind="value").with_columns(
         source="other_source", other_source="source", value="other_value", other_value="value"
     )
     both = rows.join(pl.concat([found, other_way]), [*PAIR, "value"], maintain_order="left_right")
-    start = pl.max_horizontal(pl.col("start").cast(pl.Int64), "valid_from", window.start)
-    stop = pl.min_horizontal(pl.col("end").cast(pl.Int64), "valid_to", window.stop)
+    start = pl.max_horizontal(pl.col("start").cast(pl.Int64), window.start)
+    stop = pl.min_horizontal(pl.col("end").cast(pl.Int64), window.stop)
     return both.filter(start < stop).select(_COLUMNS)
 
 
