@@ -1,7 +1,7 @@
 """A pattern's text as a tree, and errors that point at their place in it."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
 from tagkit.errors import InputError
@@ -85,6 +85,7 @@ def tree_of(text: str) -> "Tree[Token]":
     return _parsed(text)
 
 
+@lru_cache(maxsize=64)
 def _parsed(text: str) -> "Tree[Token]":
     from lark import UnexpectedInput
 

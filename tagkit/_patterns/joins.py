@@ -13,6 +13,9 @@ from tagkit._patterns.columns import UNIT, identifiers, shared
 
 BATCH_ROWS = 2_000_000
 _CODE_BITS = 32
+# Up to this, an array by code counts several times as fast as a hash table.
+_CODES_PER_ROW = 30
+_GROUP_STRIDE = pl.Series([2**64], dtype=pl.Int128)
 
 
 class Batch(NamedTuple):
@@ -38,6 +41,11 @@ def fanout(left: pl.DataFrame, right: pl.DataFrame) -> NDArray[np.int64]:
     """For each left row, how many right rows agree with it."""
     if not (keys := shared(left, right)):
         return np.full(left.height, right.height)
+    if len(keys) == 1:
+        ours, theirs = left[keys[0]].to_numpy(), right[keys[0]].to_numpy()
+        codes = int(max(ours.max(initial=0), theirs.max(initial=0))) + 1
+        if codes <= _CODES_PER_ROW * (left.height + right.height):
+            return np.bincount(theirs, minlength=codes)[ours]
     counts = right.group_by(keys).len()
     matched = left.select(keys).join(counts, keys, "left", maintain_order="left")
     return matched["len"].fill_null(0).to_numpy().astype(np.int64)
@@ -80,20 +88,20 @@ def _groups(left: pl.DataFrame, right: pl.DataFrame, keys: Sequence[str]) -> lis
     if len(keys) > 2:
         both = pl.concat([left.select(keys), right.select(keys)]).to_struct().rank("dense")
         return [both[: left.height], both[left.height :]]
-    groups = []
-    for table in (left, right):
-        packed = np.zeros(table.height, np.int64)
-        for key in keys:
-            packed = packed << _CODE_BITS | table[key].to_numpy()
-        groups.append(pl.Series(packed))
-    return groups
+    return [pl.Series(_packed(table, keys)) for table in (left, right)]
+
+
+def _packed(table: pl.DataFrame, keys: Sequence[str]) -> NDArray[np.int64]:
+    """Up to two columns of codes as one."""
+    packed = np.zeros(table.height, np.int64)
+    for key in keys:
+        packed <<= _CODE_BITS
+        packed |= table[key].to_numpy()
+    return packed
 
 
 def _places(groups: pl.Series, times: pl.Series) -> pl.Series:
     return groups.cast(pl.Int128) * _GROUP_STRIDE + times.cast(pl.Int128)
-
-
-_GROUP_STRIDE = pl.Series([2**64], dtype=pl.Int128)
 
 
 def _slices(counts: NDArray[Any]) -> Iterator[tuple[slice, float]]:
@@ -105,6 +113,17 @@ def _slices(counts: NDArray[Any]) -> Iterator[tuple[slice, float]]:
     cuts = np.searchsorted(before, np.arange(0, total, BATCH_ROWS))
     for start, stop in pairwise(np.unique(np.append(cuts, len(counts))).tolist()):
         yield slice(start, stop), int(before[stop] - before[start]) / total
+
+
+def unique(table: pl.DataFrame) -> pl.DataFrame:
+    """The distinct rows of a table."""
+    if table.dtypes != [pl.UInt32, pl.UInt32] or table.is_empty():
+        return table.unique()
+    # Sorting pairs of codes as one word takes a third of the time that hashing them does.
+    pairs = np.sort(_packed(table, table.columns))
+    pairs = np.compress(np.append(True, pairs[1:] != pairs[:-1]), pairs)
+    halves = (pairs >> _CODE_BITS).astype(np.uint32), pairs.astype(np.uint32)
+    return pl.DataFrame(dict(zip(table.columns, halves, strict=True)))
 
 
 def keeping(table: pl.DataFrame, columns: Sequence[str]) -> pl.DataFrame:

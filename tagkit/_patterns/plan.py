@@ -1,7 +1,7 @@
 """Reading a clause's tables, and choosing the order in which to join them."""
 
 from collections.abc import Iterator, Sequence
-from itertools import product
+from itertools import permutations, product
 from typing import NamedTuple
 
 import numpy as np
@@ -98,7 +98,8 @@ class _Reader:
         self._holders: dict[str, list[pl.DataFrame]] = {}
 
     def tables(self, most: int | None) -> list[pl.DataFrame]:
-        clause, pending, read = self._clause, list(self._clause.edges), []
+        clause, pending = self._clause, list(self._clause.edges)
+        read: dict[Edge, pl.DataFrame] = {}
         self._read_filters([node for node in clause.nodes if node in self._domains])
         while pending:
             if not any(
@@ -108,12 +109,24 @@ class _Reader:
             edge = min(pending, key=self._cost) if len(pending) > 1 else pending[0]
             pending.remove(edge)
             table = self._edge(edge, most)
-            wanted = {node for other in pending for node in (other.left, other.right)}
+            larger = (other for other in pending if self._dwarfs(other, table))
+            wanted = {node for other in larger for node in (other.left, other.right)}
             for node in (wanted | {test.node for test in clause.filters}) & {edge.left, edge.right}:
                 self._domains[node] = table[node].unique()
             self._read_filters([edge.left, edge.right])
-            read.append(self._filtered(table, edge))
-        return read + self._lone_nodes()
+            read[edge] = table
+        # Edges between the same two nodes rule out most of each other, at less cost than sorting.
+        for one, other in permutations(read, 2):
+            if len(keys := shared(read[one], read[other])) == 2:
+                read[one] = read[one].join(read[other].select(keys), keys, "semi")
+        distinct = {edge: self._timing.distinct(table) for edge, table in read.items()}
+        return [
+            self._filtered(table, edge) for edge, table in distinct.items()
+        ] + self._lone_nodes()
+
+    def _dwarfs(self, edge: Edge, table: pl.DataFrame) -> bool:
+        """Whether it pays to read an edge only from the entities of a table."""
+        return edge.is_chain or self._source.size(edge.relations) > 4 * table.height
 
     def _cost(self, edge: Edge) -> tuple[float, bool, int]:
         bound = (
@@ -124,7 +137,7 @@ class _Reader:
     def _edge(self, edge: Edge, most: int | None) -> pl.DataFrame:
         if edge.is_chain:
             return Chain(edge, self._domains, self._source, self._timing, most).table()
-        return self._timing.distinct(self._source.edges(edge, self._domains, self._timing))
+        return self._source.edges(edge, self._domains, self._timing)
 
     def _read_filters(self, nodes: list[str]) -> None:
         for node in nodes:

@@ -10,7 +10,7 @@ from tagkit._engine import Selection
 from tagkit._model.columns import INSTANT
 from tagkit._model.window import Window
 from tagkit._patterns.columns import END, START, beginning_column, beginnings, shared
-from tagkit._patterns.joins import Band, Batch, joined
+from tagkit._patterns.joins import Band, Batch, joined, unique
 from tagkit._patterns.stretches import end, merged, outside, overlapping, start, uppermost
 from tagkit.errors import InputError, require_choice
 
@@ -47,7 +47,7 @@ class Anytime:
         return joined(left, right)
 
     def distinct(self, table: pl.DataFrame) -> pl.DataFrame:
-        return table.unique()
+        return unique(table)
 
     def filtered(self, table: pl.DataFrame, holders: pl.DataFrame, *, left: bool) -> pl.DataFrame:
         """An edge's rows whose left or right node passes a filter."""
@@ -63,7 +63,7 @@ class Anytime:
 
     def seed(self, table: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
         """The keys of some matches, from which to look for what a NOT forbids."""
-        return table.select(keys).unique()
+        return unique(table.select(keys))
 
     def without(self, table: pl.DataFrame, forbidden: pl.DataFrame) -> pl.DataFrame:
         return table.join(forbidden, shared(table, forbidden), "anti")
