@@ -1,10 +1,12 @@
-"""Finding rows by their words."""
+"""Finding entities by their names, and rows by their words."""
+
+from collections.abc import Iterable
 
 import polars as pl
 
 from tagkit._fronts.base import GraphBase, ViewBase
 from tagkit._names import find
-from tagkit._query.search import Searcher
+from tagkit._query.search import Filters, search
 
 
 class GraphNames(GraphBase):
@@ -36,17 +38,37 @@ class GraphNames(GraphBase):
 class ViewSearch(ViewBase):
     """The text search of a `View`."""
 
-    def search(self, text: str, *, limit: int | None = None) -> pl.DataFrame:
-        """`score`, `holds` and each row, knowable and begun, that has any of the words; best first.
+    def search(
+        self,
+        text: str,
+        *,
+        entity: str | Iterable[str] | None = None,
+        relation: str | Iterable[str] | None = None,
+        value: str | Iterable[str] | None = None,
+        limit: int | None = None,
+    ) -> pl.DataFrame:
+        """Find the rows, knowable and begun, that have any of some words.
 
-        Ranks by BM25 over keys, values and evidence, whatever their case and accents. A row also
-        matches through the `label` of an entity that it names.
+        Ranks by BM25 over keys, values, evidence and kept text, whatever their case, accents and
+        English endings. A row also matches through a `label` or `alias` of an entity that it names.
 
         Args:
             text: Plain text. Nothing in it is query syntax.
+            entity: Only the rows about this entity, or these.
+            relation: Only the rows of this relation, or these.
+            value: Only the rows with exactly this value, or one of these.
             limit: Only this many rows.
 
+        Returns:
+            `score`, whether the row `holds` in the view, and the row; best first.
+
+        Raises:
+            InputError: `text` or a filter is not text, or `limit` is not a count.
+
+        >>> staff = tagkit.datasets.staff()
         >>> staff.at(2022).search("Ann's ACME").select("entity", "value", "holds").row(0)
         ('ann', 'acme', False)
+        >>> staff.at(2022).search("working", entity="bob")["value"].to_list()
+        ['acme']
         """
-        return self._indexer.engine().cached(Searcher).search(self._window, text, limit)
+        return search(self._indexer, self._window, text, Filters(entity, relation, value), limit)

@@ -26,9 +26,10 @@ def find(engine: Engine, text: str, limit: int, now: int) -> pl.DataFrame:
 
 
 def entity_names(engine: Engine) -> pl.DataFrame:
-    """`key, name` for each entity's key, its aliases, and each label that holds at any time."""
+    """`key, name` for each entity's key, aliases and linked keys, and all its labels."""
     labels = engine.holding(_EVER, LABEL, ordered=False)
-    return _names(engine.entities(), labels, engine.cached(_aliases))
+    names = _names(engine.entities(), labels, engine.cached(standing_aliases))
+    return pl.concat([names, engine.links.select(key="new", name="old")])
 
 
 def entity_index(engine: Engine) -> NameIndex:
@@ -40,7 +41,7 @@ def entities_called(engine: Engine, names: pl.Series) -> pl.DataFrame:
     """The rows of `entity_names` with exactly some names, found without listing them all."""
     codes = engine.encode(names.to_frame("value")).to_series().drop_nulls()
     naming = (
-        [engine.cached(_aliases).filter(pl.col("value").is_in(codes.implode()))]
+        [engine.cached(standing_aliases).filter(pl.col("value").is_in(codes.implode()))]
         if engine.has_relation(ALIAS)
         else []
     )
@@ -49,10 +50,10 @@ def entities_called(engine: Engine, names: pl.Series) -> pl.DataFrame:
     return _names(names.filter(engine.is_entity(names)), *naming)
 
 
-def _aliases(engine: Engine) -> Rows:
+def standing_aliases(engine: Engine, window: Window = _EVER) -> Rows:
     """Undeclared, `alias` holds one value as any property does, and yet all of them are meant."""
-    stands = is_current(_EVER.as_known) & ~is_withdrawal
-    return engine.rows(relations=ALIAS).filter(stands)
+    stands = is_current(window.as_known) & ~is_withdrawal
+    return engine.rows(relations=ALIAS, begun_by=window.last).filter(stands)
 
 
 def _names(keys: pl.Series, *naming: Rows) -> pl.DataFrame:

@@ -20,7 +20,7 @@ _RANKS = pl.Schema({"entity": pl.String(), "rank": pl.UInt32()})
 def answer(narrator: Narrator, question: Question, allowance: Allowance) -> Answer:
     """Themes are drawn on if the question is broad, can be embedded, or matches no fact."""
     material, model = narrator.material, narrator.model
-    scores = matches(material, question)
+    scores = matches(narrator.indexer, material, question)
     summaries: list[Finding] = []
     findings: list[Finding] = []
     ranks = _RANKS.to_frame()

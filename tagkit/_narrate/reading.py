@@ -8,7 +8,8 @@ import polars as pl
 from tagkit._communities import Recipe, communities
 from tagkit._narrate.material import FACT, Material, by_salience, degrees
 from tagkit._query.fulltext import words_of
-from tagkit._query.search import Searcher
+from tagkit._query.search import row_scores
+from tagkit._storage.indexer import Indexer
 from tagkit.errors import InputError, require_count
 
 # These are rare in keys, so BM25 would take them for a question's most telling words.
@@ -66,10 +67,10 @@ class Question:
         self.subject = [word for word in self.words if word in narrow]
 
 
-def matches(material: Material, question: Question) -> pl.DataFrame:
+def matches(indexer: Indexer, material: Material, question: Question) -> pl.DataFrame:
     """`FACT` and `score` for the facts that have any of a question's words."""
     snapshot = material.snapshot
-    scores = snapshot.engine.cached(Searcher).scores(snapshot.window, question.words)
+    scores = row_scores(indexer, snapshot.engine, snapshot.window, question.words)
     # The evidence that matches may be that of another source for the same fact.
     return material.held.join(scores, "row").group_by(FACT).agg(pl.col("score").max())
 

@@ -10,7 +10,7 @@ from tagkit._narrate.embeddings import Meanings
 from tagkit._narrate.material import Material
 from tagkit._narrate.summaries import ROSTER
 from tagkit._narrate.tree import Tree
-from tagkit._query.fulltext import TextIndex, limited, words_of
+from tagkit._query.fulltext import TextIndex, limited, word_scores, words_of
 from tagkit.errors import InputError, require_choice, require_count
 
 
@@ -112,7 +112,7 @@ class Themes(Displayed):
         elif by == "meaning":
             raise InputError("a search by meaning needs themes(embedder=...)")
         else:
-            scores = self._texts.scores(words).cast({"document": pl.UInt32})
+            scores = word_scores([self._texts], words)
         themes, number = (self.tree, "theme") if tree else (self.table, "community")
         hits = themes.join(scores, left_on=number, right_on="document")
         ranked = hits.sort("score", number, descending=[True, False])
@@ -126,9 +126,7 @@ class Themes(Displayed):
         )
         names = pl.col("names").list.set_union(pl.col("members").fill_null([])).list.join(" ")
         text = pl.concat_str("label", "summary", names, separator=" ")
-        texts = TextIndex()
-        texts.add(themes, lambda batch: batch.select(document="theme", text=text))
-        return texts
+        return TextIndex.of([themes.select(document="theme", text=text)])
 
     def __len__(self) -> int:
         return self.table.height

@@ -35,9 +35,9 @@ class Source:
         sizes = self._engine.cached(_sizes, lasting=True)
         return sum(sizes.values() if relations is None else (sizes.get(r, 0) for r in relations))
 
-    def codes(self, texts: pl.Series) -> pl.Series:
+    def codes(self, texts: pl.Series, kind: str = "entity") -> pl.Series:
         """The distinct codes of those of some keys or values that have one."""
-        return self._engine.encode(texts.to_frame("entity")).to_series().drop_nulls().unique()
+        return self._engine.encode(texts.to_frame(kind)).to_series().drop_nulls().unique()
 
     def edges(
         self, edge: Edge, domains: Domains, timing: Anytime, *, links: bool = False
@@ -67,7 +67,7 @@ class Source:
     def holders(self, test: Filter, nodes: pl.Series | None, timing: Anytime) -> pl.DataFrame:
         """Those of some entities, or of all, that pass a filter."""
         texts = pl.Series(test.values, dtype=pl.String)
-        values, keys = self.codes(texts), self.codes(fold(texts))
+        values, keys = self.codes(texts, "value"), self.codes(fold(texts))
         if nodes is None:
             either = pl.concat([values, keys]).unique()
             rows = self._engine.touching(either, "in", self._window, test.relation)

@@ -1,5 +1,6 @@
 """The three ways in which a pattern's edges may have to agree in time."""
 
+import re
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from itertools import pairwise
@@ -7,7 +8,7 @@ from itertools import pairwise
 import polars as pl
 
 from tagkit._engine import Selection
-from tagkit._model.columns import INSTANT
+from tagkit._model.spans import Span
 from tagkit._model.window import Window
 from tagkit._patterns.columns import END, START, beginning_column, beginnings, shared
 from tagkit._patterns.joins import Band, Batch, joined, unique
@@ -106,27 +107,11 @@ class Ordered(Anytime):
     columns = (START, END)
 
     def __init__(self, within: timedelta | str | None) -> None:
-        self._within = within
-        self._by_calendar = isinstance(within, str) and any(
-            map(within.__contains__, ("mo", "q", "y"))
-        )
-        self._longest = _FOREVER if within is None else self._longest_span(within)
-
-    def _longest_span(self, within: timedelta | str) -> int:
-        span = -1
-        if isinstance(within, timedelta):
-            span = within // timedelta(microseconds=1)
-        elif isinstance(within, str) and within:
-            try:
-                span = pl.Series([0], dtype=INSTANT).dt.offset_by(within).to_physical().item()
-            except pl.exceptions.PolarsError:
-                span = -1
-        if span is None or span < 0:
-            raise InputError(
-                f"within must be a timedelta or a span such as '30d' or '1y6mo'; got {within!r}"
-            )
+        self._within = None if within is None else Span(within, "within")
+        self._by_calendar = isinstance(within, str) and bool(re.search("mo|q|y", within))
+        self._longest = _FOREVER if self._within is None else self._within.after(pl.Series([0]))[0]
         # Months differ in length, so joins allow for the longest and `finished` is exact.
-        return min(span + 5 * _DAY * self._by_calendar, _FOREVER)
+        self._longest += 5 * _DAY * self._by_calendar
 
     @property
     def for_negation(self) -> Anytime:
@@ -186,16 +171,14 @@ class Ordered(Anytime):
         table = table.drop(times).hstack(
             [table[times[0]].alias(START), table[times[-1]].alias(END)]
         )
-        return table.filter(end <= self._deadline()) if self._by_calendar else table
+        return table.filter(end <= self._deadline(table)) if self._by_calendar else table
 
-    def _deadline(self) -> pl.Expr:
-        """The last instant of a match's span."""
-        if self._by_calendar:
-            return start.cast(INSTANT).dt.offset_by(str(self._within)).to_physical()
-        return end if self._within is None else start + self._longest
+    def _deadline(self, table: pl.DataFrame) -> pl.Series:
+        """The last instant of each match's span."""
+        return table[END] if self._within is None else self._within.after(table[START])
 
     def seed(self, table: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
-        return merged(table.select(*keys, START, end=self._deadline() + 1))
+        return merged(table.select(*keys, START, end=self._deadline(table) + 1))
 
     def without(self, table: pl.DataFrame, forbidden: pl.DataFrame) -> pl.DataFrame:
         # Only the first stretch that ends after a span starts need be tested against it.
@@ -209,7 +192,9 @@ class Ordered(Anytime):
             allow_exact_matches=False,
             check_sortedness=False,
         )
-        return spans.filter((pl.col("since") > self._deadline()).fill_null(True))[table.columns]
+        return spans.filter((pl.col("since") > self._deadline(spans)).fill_null(True))[
+            table.columns
+        ]
 
 
 ANYTIME, TOGETHER = Anytime(), Together()

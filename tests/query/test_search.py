@@ -1,15 +1,32 @@
+import random
+import sqlite3
+from contextlib import closing
+
 import polars as pl
 import pytest
 from hypothesis import given, settings
 
 import tagkit
-from tagkit._query.fulltext import TextIndex
+from tagkit._query import fulltext
+from tagkit._query.fulltext import TextIndex, word_scores
 from tests import histories
 from tests.narration import cliques, link, state
 
 
 def found(view, text):
     return view.search(text).select("entity", "relation", "value").rows()
+
+
+def indexed_sizes(monkeypatch):
+    """A list that gets the size of each batch of documents from now on."""
+    sizes, split = [], fulltext._split
+
+    def counted(batch):
+        sizes.extend([batch.height] if batch.height else [])
+        return split(batch)
+
+    monkeypatch.setattr(fulltext, "_split", counted)
+    return sizes
 
 
 def test_keys_values_and_evidence_are_searched(graph):
@@ -67,11 +84,93 @@ def test_no_words_match_nothing(staff, text):
     assert found(staff.at(), text) == []
 
 
-def test_more_additions_than_fts5_has_segments():
-    texts = TextIndex()
-    for number in range(2100):
-        texts.add(pl.DataFrame({"document": [number], "text": ["word"]}), lambda batch: batch)
-    assert texts.scores(["word"]).height == 2100
+def test_scores_are_those_of_sqlites_bm25():
+    draw = random.Random(1)
+    vocabulary = [f"w{number}" for number in range(12)]
+    texts = [
+        " ".join(draw.choices(vocabulary, range(1, 13), k=draw.randrange(9))) for _ in range(200)
+    ]
+    with closing(sqlite3.connect(":memory:")) as database:
+        database.execute("CREATE VIRTUAL TABLE t USING fts5(text)")
+        database.executemany("INSERT INTO t(rowid, text) VALUES (?, ?)", enumerate(texts))
+        expected = dict(database.execute("SELECT rowid, -bm25(t) FROM t('w0 OR w3 OR w11')"))
+    documents = pl.DataFrame({"text": texts}).with_row_index("document")
+    indexes = [TextIndex.of(part.iter_slices(30)) for part in documents.iter_slices(150)]
+    assert dict(word_scores(indexes, ["w0", "w3", "w11"]).rows()) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("stored", "typed"),
+    [("acquired", "Acquires"), ("companies", "company"), ("works_at", "working")],
+)
+def test_english_endings_are_forgiven(graph, stored, typed):
+    state(graph, "p", "r", stored)
+    state(graph, "q", "r", "other")
+    assert found(graph.at(), typed) == [("p", "r", stored)]
+
+
+def test_filters_narrow_the_hits_before_the_limit(staff):
+    def values(**filters):
+        return sorted(staff.at().search("ann bob oslo", **filters)["entity", "value"].rows())
+
+    assert values(entity=" ann") == [("ann", "acme"), ("ann", "globex")]
+    assert values(relation="works_at", value=iter(["acme", "Oslo"])) == [
+        ("ann", "acme"),
+        ("bob", "acme"),
+    ]
+    assert values(entity=["bob"], value="Bergen", limit=1) == [("bob", "Bergen")]
+    assert values(entity=[]) == []
+    with pytest.warns(tagkit.TagkitWarning, match="did you mean 'ann'"):
+        assert values(entity="Ann") == []
+    with pytest.raises(tagkit.InputError, match="value must be text"):
+        values(value=7)
+
+
+def test_events_and_their_kept_text_in_a_window(graph):
+    state(graph, "a", "city", "Oslo")
+    assert found(graph.at(), "invoice") == []
+    days, memos = ["2020-01-05", "2020-01-05", "2020-03-01", "2021-01-01"], ["Invoice 7"] * 4
+    rows = pl.DataFrame({"entity": "a", "value": "b", "at": days, "memo": memos, "amount": 42})
+    graph.add(rows, relation="paid", edge=True, event=True, keep=["memo", "amount"], source="s")
+    hits = graph.during("2020-03").search("invoices")
+    assert hits["holds", "memo"].rows() == [(holds, "Invoice 7") for holds in (True, False, False)]
+    assert found(graph.at(), "42") == []
+
+
+def test_a_lens_finds_its_own_rows_by_any_linked_key(graph):
+    histories.add(graph, ("FB", "sector", "Tech", 2012), source="old")
+    histories.add(graph, ("META", "city", "Menlo", 2022), source="new")
+    graph.same_as("FB", "META", source="new")
+    assert found(graph.using(sources="old").at(), "tech menlo") == [("FB", "sector", "Tech")]
+    joined = graph.using(same_as=True)
+    for key in ("FB", "META"):
+        hits = joined.at().search(key, entity=key, relation=["sector", "city"])
+        assert sorted(hits["entity", "value"].rows()) == [("META", "Menlo"), ("META", "Tech")]
+        assert joined.find(key)["entity"].to_list() == ["META"]
+
+
+def test_every_alias_finds_its_entitys_rows(graph):
+    link(graph, [("Q1", "Q2")])
+    for alias in ("Big Blue", "IBM"):
+        state(graph, "Q1", "alias", alias)
+    assert all(("Q1", "knows", "Q2") in found(graph.at(), text) for text in ("blue", "ibm"))
+
+
+@pytest.mark.slow
+def test_another_process_reuses_the_index_and_erasure_reaches_it(tmp_path, monkeypatch):
+    monkeypatch.setattr("tagkit._storage.saved.SAVED_ROWS", 0)
+    graph = tagkit.Graph(tmp_path / "g")
+    state(graph, "zebediah", "likes", "marzipan")
+    state(graph, "bob", "likes", "tea")
+    assert found(graph.at(), "marzipan")
+    state(graph, "cat", "likes", "tea")
+    sizes = indexed_sizes(monkeypatch)
+    assert len(found(tagkit.Graph(tmp_path / "g").at(), "marzipan tea")) == 3
+    assert sum(sizes) == 1
+    graph.erase("zebediah", reason="asked")
+    files = [file for file in tmp_path.rglob("*") if file.is_file()]
+    assert not any(b"marzipan" in file.read_bytes() for file in files)
+    assert found(tagkit.Graph(tmp_path / "g").at(), "marzipan") == []
 
 
 def test_rare_words_rank_first_and_nothing_is_cut(graph):
@@ -107,15 +206,14 @@ def test_a_label_finds_its_entitys_rows_while_it_holds(graph):
     assert found(graph.at(2005), "lovelace") == found(unlabelled, "ada") == []
 
 
-def test_a_small_write_indexes_only_itself(graph, monkeypatch):
+def test_a_small_write_indexes_only_recent_rows(graph, monkeypatch):
     link(graph, cliques("abcde"))
     graph.at().search("a0")
-    added, add = [], TextIndex.add
-    monkeypatch.setattr(TextIndex, "add", lambda *given: (added.append(len(given[1])), add(*given)))
+    sizes = indexed_sizes(monkeypatch)
     for target in ("y", "z"):
         link(graph, [("a0", target)])
         hits = graph.at().search("a0 z")
-    assert added == [1, 1]
+    assert sizes == [1, 2]
     assert hits.equals(tagkit.Graph.replay(graph.assertions()).at().search("a0 z"))
 
 
