@@ -16,7 +16,7 @@ scalar Instant
 
 enum Direction {{ out in }}
 enum WalkDirection {{ out in both }}
-enum Algorithm {{ leiden louvain }}
+enum Algorithm {{ leiden louvain infomap label_propagation }}
 
 "The graph at one point: at the root, the moment at which the query began."
 type Query {{

@@ -82,6 +82,7 @@ def _read_any(text: pl.Series) -> pl.DataFrame:
         text.str.strip_chars()
         .str.to_uppercase()
         .str.replace_many(["X", "\N{MINUS SIGN}"], ["#", "-"])
+        .str.replace(r"^0000-00-00(?:[T ]00:00:00(?:\.0+)?Z?)?$", "####")  # MySQL's unknown date
         # Wikidata writes the year 1950 as +1950-00-00T00:00:00Z.
         .str.replace(r"^([+-]?[0-9]+(?:-[0-9]{2})??)(?:-00)?-00(?:[T ]00:00:00Z?)?$", "${1}")
         .str.replace(r"^([+-])0+([0-9]{4})", "${1}${2}")

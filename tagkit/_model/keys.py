@@ -10,10 +10,11 @@ from tagkit.errors import InputError
 
 
 def fold(keys: pl.Series) -> pl.Series:
-    """Strip control characters, compose to NFC and trim."""
+    """Make a line break or tab a space, strip other controls, compose to NFC and trim."""
     # Nearly all keys are plain ASCII, and telling so costs a fifth of folding them.
     if not frames.column(keys.to_frame("key"), pl.col("key").str.contains(r"[^ -~]|^ | $")).any():
         return keys
+    keys = keys.str.replace_all(r" *[\t-\r\x85][ \t-\r\x85]*", " ")
     # Controls go first: one between a letter and its accent would keep them from composing.
     return keys.str.replace_all(r"\p{Cc}", "").str.normalize("NFC").str.strip_chars()
 

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import nullcontext
 from dataclasses import replace
 from io import IOBase
 from pathlib import Path
@@ -16,7 +15,8 @@ from tagkit._readers.frames import as_frame, stack
 from tagkit._readers.layout import Layout, WideLayout
 from tagkit._readers.options import Columns, Keep, ReadOptions, require_known
 from tagkit._readers.paths import expand, naming
-from tagkit._readers.rows import Input, Table, read_constants, type_kept, type_rows
+from tagkit._readers.rows import Input, read_constants, type_kept, type_rows
+from tagkit._readers.table import Origin, Table
 from tagkit._readers.types import TYPES, as_type, misfits, type_of
 from tagkit.errors import InputError
 
@@ -25,6 +25,7 @@ __all__ = [
     "Columns",
     "Input",
     "Keep",
+    "Origin",
     "ReadOptions",
     "as_frame",
     "as_text",
@@ -67,15 +68,14 @@ def read(
     require_known(options)
     constants = read_constants({"source": source, "edge": edge, **options})
     layout = Layout(columns, constants, options.get("ignore"), replay, keep)
-    parts, untyped = [], False
+    parts = {}
     for path, table in _tables(data, layout, options):
         named = {"source": pl.lit(path.absolute().name), **constants} if path else constants
-        with naming(path) if path else nullcontext():
-            parts.append(type_rows(table, layout, named, options, event))
-        untyped |= not table.typed
-    # A column whose type differs between the files has become text.
-    untyped |= any(part.rows.schema != parts[0].rows.schema for part in parts[1:])
-    return type_kept(_combine(parts), layout, options, untyped)
+        with naming(path):
+            if path and replay and not table.cells.width:
+                raise InputError("the file is blank, so there is no history to replay")
+            parts[path] = type_rows(table, layout, named, options, event)
+    return type_kept(_combine(parts), layout, options)
 
 
 def read_table(
@@ -100,10 +100,11 @@ def read_table(
     layout = WideLayout(needed, used)
     parts = []
     for path, table in _tables(data, layout, options):
-        with naming(path) if path else nullcontext():
+        with naming(path):
             found = layout.match(table.cells.columns)
             if table.faults is not None and len(rows := table.faults.is_not_null().arg_true()):
-                raise InputError(f"row {rows[0]}: {table.faults[rows[0]]}")
+                place = Origin(pl.DataFrame(table.lines)).place(rows[0])
+                raise InputError(f"{place}: {table.faults[rows[0]]}")
             for name in layout.required:
                 if (inexact := table.inexact(found[name])) is not None and inexact.any():
                     raise InputError(f"{name} holds a float too large to be an exact key")
@@ -127,22 +128,36 @@ def _tables(
                 table = read_file(path, layout, options)
             yield path, table
     else:
-        yield None, Table(as_frame(data), typed=True)
+        with naming(None):
+            frame = as_frame(data, layout)
+        yield None, Table(frame)
 
 
 def _is_path(item: object) -> bool:
     return isinstance(item, str | os.PathLike)
 
 
-def _combine(parts: list[Input]) -> Input:
-    blank = any(part.blank for part in parts)
-    parts = [part for part in parts if part.rows.height] or parts[:1]
+def _combine(by_path: dict[Path | None, Input]) -> Input:
+    if len(by_path) == 1:
+        return next(iter(by_path.values()))
+    blank = any(part.blank for part in by_path.values())
+    by_path = {path: part for path, part in by_path.items() if part.rows.height} or by_path
+    parts = list(by_path.values())
+    rows = stack([part.rows for part in parts])
+    places = [
+        pl.select(file=pl.repeat(str(path), part.rows.height)).hstack(part.origin.places)
+        for path, part in by_path.items()
+    ]
+    # A column whose type differs between the files has become text.
+    retyped = {name for part in parts for name in part.kept if part.rows[name].dtype != pl.String}
     return replace(
         parts[0],
         given=stack([part.given for part in parts]),
-        rows=stack([part.rows for part in parts]),
+        rows=rows,
         edge_given_as_argument=all(part.edge_given_as_argument for part in parts),
         blank=blank,
-        constants=frozenset.intersection(*(part.constants for part in parts)),
         kept=tuple(dict.fromkeys(name for part in parts for name in part.kept)),
+        constants=frozenset.intersection(*(part.constants for part in parts)),
+        origin=Origin(stack(places), parts[0].origin.names),
+        untyped=frozenset(retyped).union(*(part.untyped for part in parts)),
     )

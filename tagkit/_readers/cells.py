@@ -1,8 +1,11 @@
 """Columns of any type as text, as flags and as numbers. What cannot be read becomes null."""
 
+import numpy as np
 import polars as pl
 
 from tagkit.errors import InputError
+
+EXACT_FLOATS = 2**53
 
 # How databases, R and spreadsheets write an empty cell. Never applied to keys or values.
 _NOTHING = ["", "-", "--", "?", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", r"\n"]
@@ -19,8 +22,12 @@ def as_text(column: pl.Series) -> pl.Series:
         return column
     if dtype.is_float():
         return _float_text(column)
+    if isinstance(dtype, pl.Decimal) and dtype.scale:
+        return column.cast(pl.String).str.strip_chars_end("0").str.strip_suffix(".")
     if isinstance(dtype, pl.Datetime):
         return _datetime_text(column, dtype)
+    if isinstance(dtype, pl.Time):
+        return column.dt.to_string("%H:%M:%S%.f")
     if isinstance(dtype, pl.Duration):
         return column.dt.to_string("iso")
     try:
@@ -66,7 +73,12 @@ def _words(column: pl.Series) -> pl.Series:
 
 def _float_text(column: pl.Series) -> pl.Series:
     # One empty cell turns a pandas column of integers into floats, and 7.0 must stay the key 7.
-    return column.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+    text = column.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+    # Integers and decimals have no exponent, as far as they reach.
+    if len(odd := text.filter(text.str.contains(r"e[+-][0-3]?[0-9]$|^-0$")).unique()):
+        plain = [np.format_float_positional(float(number) + 0, trim="-") for number in odd]
+        return text.replace(odd, plain)
+    return text
 
 
 def _datetime_text(column: pl.Series, dtype: pl.Datetime) -> pl.Series:

@@ -1,18 +1,25 @@
 """Dates as people and spreadsheets spell them, respelled as ISO 8601 for the one parser."""
 
 from collections.abc import Iterable, Mapping
+from datetime import UTC, datetime
 from typing import NamedTuple, Self
 
 import polars as pl
 
-from tagkit._model.columns import SECOND
-from tagkit._model.instants import bounds
+from tagkit._model.columns import INSTANT, SECOND
+from tagkit._model.instants import bounds, exclusive_ends
 from tagkit._model.iso import DAY
 from tagkit._readers.cells import as_text, is_empty
+from tagkit._readers.options import ReadOptions
 from tagkit.errors import InputError
 
 EVENT_END = "end of at"
-STILL_OPEN = ("present", "current", "ongoing", "open", "infinity", "unknown", "..")
+STILL_OPEN = (
+    *("present", "current", "ongoing", "open", "now", "to date", "incumbent", "unknown", ".."),
+    *("infinity", "+infinity", "inf", "+inf", "\N{INFINITY}", "never", "forever", "indefinite"),
+    *("99991231", "99999999", "9999-99-99", "00000000"),
+)
+_ENDS = ("until", "through")
 
 _MONTHS = (
     "jan(?:uary)?",
@@ -44,8 +51,10 @@ _RULES = (
     (r"^([0-9]{1,2})\.?[ /-]?(?:of )?<([0-9]+)>,?[ /-]?([0-9]{4})", "${3}-${2}-${1}"),
     (r"^<([0-9]+)>[ /-]([0-9]{1,2})(?:, ?|[ /-])([0-9]{4})", "${3}-${1}-${2}"),
     (r"^<([0-9]+)>,?[ /-]([0-9]{4})$", "${2}-${1}"),
-    (r"^([0-9]{4})[ /-]<([0-9]+)>[ /-]([0-9]{1,2})", "${1}-${2}-${3}"),
-    (r"^([0-9]{4})[ /-]<([0-9]+)>$", "${1}-${2}"),
+    (r"^([0-9]{4}),?[ /-]?<([0-9]+)>,?[ /-]?([0-9]{1,2})", "${1}-${2}-${3}"),
+    (r"^([0-9]{4}),?[ /-]?<([0-9]+)>$", "${1}-${2}"),
+    (r"^([0-9]{4}), ?([0-9]{1,2}) <([0-9]+)>", "${1}-${3}-${2}"),
+    (r"^-inf(?:inity)?$", "always"),
     (r"(?:,| at) ([0-9]{1,2}:)", " ${1}"),
 )
 _TWELVE_HOUR = r" (0?[1-9]|1[0-2])((?::[0-9.]+)*) ?([ap])\.?m\b\.?"
@@ -59,7 +68,12 @@ _PRECISIONS = (
     ("Yy", "%Y", ("|01-01", "|%m-%d")),
 )
 # For each count: its unit in microseconds, and the Unix microsecond of its zero.
-_COUNTS = {"unix": (SECOND, 0), "unix_ms": (1000, 0), "excel": (DAY, -25569 * DAY)}
+_COUNTS = {
+    "unix": (SECOND, 0),
+    "unix_ms": (1000, 0),
+    "excel": (DAY, -25569 * DAY),
+    "excel_1904": (DAY, -24107 * DAY),
+}
 
 
 class _Leftovers(NamedTuple):
@@ -77,15 +91,18 @@ class _Leftovers(NamedTuple):
 
 def read_dates(
     columns: Mapping[str, pl.Series],
-    date_format: str | Mapping[str, str] | None,
-    dayfirst: bool | None,
+    options: ReadOptions,
     *,
     event: bool = False,
+    from_1904: bool = False,
+    exported: bool = False,
 ) -> dict[str, pl.Series]:
     """`bounds` of each of a table's date columns. They share one order of day and month.
 
-    With `event`, `EVENT_END` is added: the end of the period that `at` spells.
+    With `event`, `EVENT_END` is added: the end of the period that `at` spells. An `until`
+    that was `exported` from a graph is an end however far off it is, and part of its row's id.
     """
+    date_format, dayfirst = options.get("date_format"), options.get("dayfirst")
     if dayfirst not in (None, True, False):
         raise InputError(f"dayfirst must be True or False; got {dayfirst!r}")
     layouts = (
@@ -95,22 +112,27 @@ def read_dates(
     for name, column in columns.items():
         layout = layouts.get(name)
         if layout is not None and not column.dtype.is_temporal():
-            iso[name] = column = _apply_format(as_text(column), layout)
+            layout = "excel_1904" if from_1904 and layout == "excel" else layout
+            start = found.get("at") if name in _ENDS else None
+            column = _apply_format(as_text(column), layout, options.get("century"), start)
+            iso[name] = column
         found[name] = bounds(column, end=name == "through")
         if found[name].null_count() > column.null_count():
             leftovers[name] = _Leftovers.of(as_text(column), found[name])
             if layout is None:
-                _require_full_years(name, leftovers[name])
+                _require_full_years(columns[name].name, leftovers[name])
     unsettled = [rest.tidy for name, rest in leftovers.items() if layouts.get(name) is None]
     if unsettled and dayfirst is None:
         dayfirst = _day_comes_first(unsettled)
     for name, (text, cells, tidy) in leftovers.items():
         respelled = _respell(tidy, dayfirst)
-        if name in ("until", "through"):
+        if name in _ENDS:
             respelled = respelled.set(tidy.is_in(STILL_OPEN), "####")
         # The whole column is read again, since its precision is decided once.
         iso[name] = text.replace(cells, respelled)
         found[name] = bounds(iso[name], end=name == "through")
+    if "until" in found and not exported:
+        found["until"] = exclusive_ends(found["until"])
     if event and "at" in iso:
         found[EVENT_END] = bounds(iso["at"], end=True)
     return found
@@ -118,8 +140,8 @@ def read_dates(
 
 def holds_dates(column: pl.Series) -> bool:
     """Whether most of the first cells that say something look like dates."""
-    if column.dtype.is_nested() or column.dtype == pl.Object:
-        return False
+    if column.dtype in (pl.Date, pl.Datetime):
+        return column.null_count() < len(column)
     cells = as_text(column.drop_nulls().head(1000))
     cells = cells.filter(~is_empty(cells, *STILL_OPEN))
     shape = r"^\s*[+-]?[0-9#]{4}|[0-9][./-][0-9]+[./-][0-9]|>.*[0-9]{2}|[./-][0-9]{4}$"
@@ -175,7 +197,7 @@ def _day_comes_first(columns: Iterable[pl.Series]) -> bool:
 
 def _require_full_years(name: str, leftovers: _Leftovers) -> None:
     _, cells, tidy = leftovers
-    if len(numbers := cells.filter(tidy.str.contains(_NO_YEAR))):
+    if len(numbers := cells.filter(tidy.str.contains(_NO_YEAR) & ~tidy.is_in(STILL_OPEN))):
         raise InputError(
             f"{name} holds {numbers[0]}, a number that is not a year; say what it is with "
             f"date_format='%Y%m%d', {', '.join(map(repr, _COUNTS))}, or '%Y' to refuse it"
@@ -183,19 +205,23 @@ def _require_full_years(name: str, leftovers: _Leftovers) -> None:
     if len(short := cells.filter(tidy.str.contains(_NO_CENTURY))):
         raise InputError(
             f"{name} holds {short[0]!r}, whose year has no century; "
-            "give the layout, such as date_format='%d/%m/%y'"
+            "give the layout, such as date_format='%d/%m/%y'. A start is then in the last hundred "
+            "years, unless you name the century too, such as century=1900"
         )
 
 
-def _apply_format(text: pl.Series, layout: str) -> pl.Series:
+def _apply_format(
+    text: pl.Series, layout: str, century: int | None, start: pl.Series | None
+) -> pl.Series:
     """Respell as ISO 8601 the cells that fit `layout`, at its precision; leave the others."""
     trimmed = text.str.strip_chars()
     if layout in _COUNTS:
         unit, zero = _COUNTS[layout]
         count = trimmed.str.replace(",", ".").cast(pl.Float64, strict=False)
-        millis = (count * (unit // 1000)).round() + zero // 1000
-        moment = millis.set(~(millis.abs() < 3e14).fill_null(False), None).cast(pl.Int64)
-        return moment.cast(pl.Datetime("ms")).dt.to_string(_PRECISIONS[0][1]).fill_null(text)
+        step = 1000 if unit == DAY else 1  # a float of days is exact only to the millisecond
+        moment = (count * (unit // step)).round().cast(pl.Int64, strict=False) * step + zero
+        moment = moment.set(~(count.abs() * unit < 3e17).fill_null(False), None)
+        return moment.cast(pl.Datetime("us")).dt.to_string(_PRECISIONS[0][1]).fill_null(text)
     if not isinstance(layout, str) or "%" not in layout:
         raise InputError(
             f"date_format must be a layout such as '%d/%m/%Y', or one of "
@@ -213,4 +239,23 @@ def _apply_format(text: pl.Series, layout: str) -> pl.Series:
         raise InputError(f"date_format {layout!r} cannot be used: {error}") from error
     if "Y" in codes:  # %Y also takes the 20 of 03/04/20, as the year 20
         moment = moment.set((moment.dt.year() < 100).fill_null(False), None)
-    return moment.dt.to_string(spelling).fill_null(text)
+    iso = moment.dt.to_string(spelling)
+    if codes & set("yDx") and not codes & set("YC"):
+        iso = _full_years(moment, century, start).cast(pl.String).str.zfill(4) + iso.str.slice(4)
+    return iso.fill_null(text)
+
+
+def _full_years(moment: pl.Series, century: int | None, start: pl.Series | None) -> pl.Series:
+    """The years that two digits stand for: an end's follows its `start`, and a start has begun."""
+    if century is not None and (type(century) is not int or not 0 <= century <= 9900):
+        raise InputError(f"century must be its first year, such as 1900; got {century!r}")
+    digits, now = moment.dt.year() % 100, datetime.now(UTC)
+    if century is None:
+        to_come = moment.dt.to_string("%m%d") > f"{now:%m%d}"
+        first = (now.year - 99) - to_come.cast(pl.Int32)
+    else:
+        first = pl.repeat(century, len(moment), eager=True)
+    if start is not None:
+        # An end a little before its start is a mistake to refuse, not a term of 99 years.
+        first = (start.cast(INSTANT).dt.year() - 10).fill_null(first)
+    return first + (digits - first) % 100

@@ -1,46 +1,77 @@
-"""One sheet of a workbook, with every cell as text."""
+"""One sheet of a workbook."""
 
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import date, datetime, time
+from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 import polars as pl
+from python_calamine import (
+    CalamineError,
+    CalamineWorkbook,
+    CellError,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
-from tagkit._readers.cells import as_text
-from tagkit._readers.frames import EXACT_FLOATS
-from tagkit._readers.grid import TOP_ROWS, find_header, name_columns
+from tagkit._readers.cells import EXACT_FLOATS, as_text
+from tagkit._readers.frames import column_of
+from tagkit._readers.grid import TOP_ROWS, Row, find_header, name_columns
 from tagkit._readers.layout import Layout
-from tagkit._readers.rows import Table
+from tagkit._readers.table import Table
+from tagkit._readers.workbook import UNSAVED, Area, Workbook, prepared
 from tagkit.errors import InputError
 
-if TYPE_CHECKING:
-    from fastexcel import ExcelReader
-
 _BROKEN = "#ERROR!"
-# Marks a cell until its row and column have their places. A workbook cannot hold this character.
-_ROUNDED = "\uffff"
+
+
+class _Sheet:
+    """The rows of a sheet that are not blank, with their places in it, from 0."""
+
+    def __init__(self, book: CalamineWorkbook, file: Workbook, name: str) -> None:
+        if name in file.refused:
+            raise InputError(f"sheet {name!r}: {file.refused[name]}")
+        sheet = book.get_sheet_by_name(name, load_merged_cells=file.merged is None)
+        self.merged = sheet.merged_cell_ranges if file.merged is None else file.merged[name]
+        self.left = sheet.start[1] if sheet.start else 0
+        self._sheet, self._moved = sheet, file.moved.get(name)
+
+    def rows(self) -> Iterator[tuple[int, list[Any]]]:
+        if self._sheet.start is not None:
+            rows = self._sheet.iter_rows(preserve_errors=True, empty_as_none=True)
+            for place, row in enumerate(rows):
+                if row.count(None) < len(row):
+                    yield self._moved[0][place] if self._moved else place, row
+
+    def columns(self) -> Sequence[int]:
+        """The place in the sheet of each cell of a row."""
+        return self._moved[1] if self._moved else range(self.left, self.left + self._sheet.width)
+
+    def top(self) -> list[Row]:
+        rows = (row for _, row in islice(self.rows(), TOP_ROWS))
+        return [[cell if cell is None else _label(cell) for cell in row] for row in rows]
 
 
 def read_excel(path: Path, layout: Layout, sheet: str | int | None) -> Table:
     """Read `sheet`, or else the only one that has the caller's columns."""
-    import fastexcel
-
     try:
-        book = fastexcel.read_excel(path)
-        grid = _grid(book, _only_sheet(book, layout) if sheet is None else _named(book, sheet))
-    except fastexcel.FastExcelError as error:
-        cause = str(error).splitlines()[0]
-        raise InputError(f"cannot be read as a workbook: {cause}") from error
-    if grid.is_empty() or layout.in_order is not None:
-        table = name_columns(grid, None, layout)
-    else:
-        place = find_header(grid.head(TOP_ROWS).rows(), layout)
-        # In a sheet, a cell beyond the header is a note, not the sign of a stray separator.
-        table = Table(name_columns(grid.slice(place + 1), grid.row(place), layout).cells)
-    return table if table.cells.is_empty() else _unmarked(_fault_broken_cells(table, layout))
+        file = prepared(path)
+        with CalamineWorkbook.from_object(file.content) as book:
+            if sheet is None:
+                chosen = _only_sheet(book, file, layout)
+            else:
+                chosen = _Sheet(book, file, _named(book.sheet_names, sheet))
+    except CalamineError as error:
+        raise InputError(f"cannot be read as a workbook: {error}") from error
+    if chosen is None or not (top := chosen.top()):
+        return Table(pl.DataFrame())
+    return replace(_table(chosen, *find_header(top, layout), layout), from_1904=file.from_1904)
 
 
-def _named(book: "ExcelReader", sheet: str | int) -> str:
-    names = book.sheet_names
+def _named(names: list[str], sheet: str | int) -> str:
     if isinstance(sheet, int) and 0 <= sheet < len(names):
         return names[sheet]
     if sheet not in names:
@@ -48,65 +79,96 @@ def _named(book: "ExcelReader", sheet: str | int) -> str:
     return str(sheet)
 
 
-def _only_sheet(book: "ExcelReader", layout: Layout) -> str:
-    tops = {
-        name: book.load_sheet(name, header_row=None, n_rows=TOP_ROWS, dtypes="string").to_polars()
-        for name in book.sheet_names
-    }
-    filled = [name for name, top in tops.items() if not top.is_empty()]
-    fitting = [name for name in filled if any(map(layout.is_header, tops[name].rows()))]
-    # Where none fits, the nearest gives the error that names what it lacks.
-    scores = {name: max(map(layout.score, tops[name].rows())) for name in filled}
-    nearest = [name for name in filled if scores[name] == max(scores.values())]
-    candidates = fitting or nearest or book.sheet_names[:1]
-    if len(candidates) > 1:
-        raise InputError(f"the table could be on any of {candidates}; pick one with sheet=")
-    return candidates[0]
+def _only_sheet(book: CalamineWorkbook, file: Workbook, layout: Layout) -> _Sheet | None:
+    """The sheet that fits best, a visible one first. If none fits, its error says what it lacks."""
+    best: dict[str, _Sheet] = {}
+    highest, failure = (False, False, -1), None
+    for about in book.sheets_metadata:
+        if about.typ != SheetTypeEnum.WorkSheet or about.visible == SheetVisibleEnum.VeryHidden:
+            continue
+        try:
+            sheet = _Sheet(book, file, about.name)
+        except (CalamineError, InputError) as error:
+            failure = error
+            continue
+        if top := sheet.top():
+            fits = any(map(layout.is_header, top))
+            score = 0 if fits else max(map(layout.score, top))
+            rank = fits, about.visible == SheetVisibleEnum.Visible, score
+            if rank > highest:
+                best, highest = {}, rank
+            if rank == highest:
+                best[about.name] = sheet
+    if failure and not highest[0]:
+        raise failure
+    if len(best) > 1:
+        raise InputError(f"the table could be on any of {list(best)}; pick one with sheet=")
+    return next(iter(best.values()), None)
 
 
-def _grid(book: "ExcelReader", name: str) -> pl.DataFrame:
-    sheet = book.load_sheet(name, header_row=None, dtypes="string")
-    if not sheet.width:
-        return pl.DataFrame()
-    batch, errors = sheet.to_arrow_with_errors()
-    numbers = book.load_sheet(name, header_row=None, dtypes="float").to_polars()
-    columns = list(map(_exact, pl.DataFrame(batch), numbers))
-    if any((column.abs() >= EXACT_FLOATS).any() for column in numbers):
-        # Digits typed as text read as floats too, but only a number reads as a flag.
-        flags = book.load_sheet(name, header_row=None, dtypes="boolean").to_polars()
-        columns = list(map(_marked, columns, numbers, flags))
-    broken: dict[int, list[int]] = {}
-    for error in errors.errors if errors else ():
-        row, column = error.offset_position
-        broken.setdefault(column, []).append(row)
-    for column, rows in broken.items():
-        columns[column].scatter(rows, _BROKEN)
-    return pl.DataFrame(columns)
+def _label(cell: object) -> str:
+    return cell if isinstance(cell, str) else as_text(_column([cell])).item() or ""
 
 
-def _exact(text: pl.Series, numbers: pl.Series) -> pl.Series:
-    """As text, fastexcel rounds a number to nine places, and pads dates and times."""
-    rounded = (text.cast(pl.Float64, strict=False) != numbers).fill_null(False)
-    text = as_text(numbers).zip_with(rounded, text)
-    text = text.str.replace(r"^1899-12-31 ([0-9:.]+)$", "${1}")
-    return text.str.replace(r"^([0-9]{4}-[0-9]{2}-[0-9]{2}) 00:00:00$", "${1}")
-
-
-def _marked(text: pl.Series, numbers: pl.Series, flags: pl.Series) -> pl.Series:
-    rounded = ((numbers.abs() >= EXACT_FLOATS) & flags).fill_null(False)
-    return (text + _ROUNDED).zip_with(rounded, text)
-
-
-def _unmarked(table: Table) -> Table:
-    rounded = {cells.name: cells.str.ends_with(_ROUNDED) for cells in table.cells}
-    return Table(table.cells.select(pl.all().str.strip_suffix(_ROUNDED)), table.faults, rounded)
-
-
-def _fault_broken_cells(table: Table, layout: Layout) -> Table:
-    """A failed formula is not an empty cell: as an end date it would leave the fact open."""
-    used = layout.match(table.cells.columns)
+def _table(sheet: _Sheet, names: list[str], above: int, layout: Layout) -> Table:
+    # In a sheet, a cell beyond the header is a note, not the sign of a stray separator.
+    width = len(names) if layout.in_order is None else None
+    body = [(place, row[:width]) for place, row in islice(sheet.rows(), above, None)]
+    places = [place for place, _ in body]
+    grid = [list(cells) for cells in zip(*(row for _, row in body), strict=True)]
+    _spread(grid, places, sheet.columns(), sheet.merged)
+    cells = pl.DataFrame({str(place): _column(column) for place, column in enumerate(grid)})
+    lines = pl.Series("sheet_row", places, pl.Int64) + 1
+    table = name_columns(cells, names, lines, layout)
+    if table.cells.is_empty() or table.lines is None:
+        return table
+    kept = lines.is_in(table.lines.implode())
     faults = [] if table.faults is None else [pl.lit(table.faults)]
-    for ours, theirs in used.items():
-        reason = pl.lit(f"{ours} is a formula error")
-        faults.append(pl.when(table.cells[theirs] == _BROKEN).then(reason))
-    return Table(table.cells, pl.select(pl.coalesce(faults)).to_series()) if faults else table
+    rounded, untyped = {}, set()
+    raw = dict(zip(names, grid, strict=False))
+    for ours, theirs in layout.match(names).items():
+        column = table.cells[theirs]
+        if column.dtype != pl.String:
+            continue
+        if set(map(type, raw.get(theirs, ()))) - {str, type(None)}:
+            untyped.add(theirs)
+            large = [type(cell) is float and abs(cell) >= EXACT_FLOATS for cell in raw[theirs]]
+            rounded[theirs] = pl.Series(large).filter(kept)
+        # Neither is an empty cell: as an end date it would leave the fact open.
+        faults.append(pl.when(column == _BROKEN).then(pl.lit(f"{ours} is a formula error")))
+        unsaved = f"{ours} is a formula without a saved result; open and save the workbook"
+        faults.append(pl.when(column == UNSAVED).then(pl.lit(unsaved)))
+    reasons = pl.select(pl.coalesce(faults)).to_series() if faults else None
+    return replace(table, faults=reasons, rounded=rounded, untyped=untyped)
+
+
+def _spread(
+    grid: list[list[Any]], rows: list[int], columns: Sequence[int], merged: Sequence[Area]
+) -> None:
+    """Give a merged range's value to each of its rows that has anything else."""
+    for (top, left), (bottom, right) in merged:
+        first, after = bisect_left(rows, top), bisect_right(rows, bottom)
+        start, stop = bisect_left(columns, left), bisect_right(columns, right)
+        if first < after and rows[first] == top and start < min(stop, len(grid)):
+            # A range that runs across from the first column is a heading or a note.
+            for cells in grid[start : stop if start else 1]:
+                cells[first:after] = [grid[start][first]] * (after - first)
+
+
+def _column(cells: list[Any]) -> pl.Series:
+    """A sheet has no integers, and gives a midnight as a date even among other times."""
+    kinds = set(map(type, cells))
+    if len(kinds - {type(None)}) > 1 or CellError in kinds:
+        cells = [_plain(cell, datetime in kinds) for cell in cells]
+    column = column_of("", cells)
+    if column.dtype == pl.Float64 and ((column % 1 == 0) & (column.abs() < EXACT_FLOATS)).all():
+        return column.cast(pl.Int64)
+    return column.replace("", None) if column.dtype == pl.String else column
+
+
+def _plain(cell: Any, timed: bool) -> Any:
+    if isinstance(cell, CellError):
+        return UNSAVED if cell.value == UNSAVED else _BROKEN
+    if timed and type(cell) is date:
+        return datetime.combine(cell, time())
+    return None if cell == "" else cell

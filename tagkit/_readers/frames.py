@@ -1,24 +1,31 @@
 """Tables held in memory, of any library or none, as Polars frames."""
 
+import re
 import sys
-from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import date, datetime, time, timedelta
+from decimal import Decimal
 from enum import Enum
 from itertools import chain
 from types import NoneType
-from typing import Any
+from typing import Any, TypeAlias
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import polars as pl
 
 from tagkit._model.columns import INSTANT
 from tagkit._model.instants import micros
-from tagkit._readers.cells import as_text
+from tagkit._readers.cells import EXACT_FLOATS, as_text
+from tagkit._readers.layout import Layout
+from tagkit._readers.limits import MAX_NESTING, most_cells, require_grid, too_deep
 from tagkit.errors import InputError
 
-EXACT_FLOATS = 2**53
+# Makes the column of some name from its cells, in whichever library's form they are.
+_Builder: TypeAlias = Callable[[str, Any], pl.Series]
 
+_FIELDS = 100
 _PLAIN: dict[type, pl.DataType] = {
     str: pl.String(),
     bool: pl.Boolean(),
@@ -30,11 +37,12 @@ _PLAIN: dict[type, pl.DataType] = {
 }
 
 
-def as_frame(data: object) -> pl.DataFrame:
+def as_frame(data: object, layout: Layout | None = None) -> pl.DataFrame:
     """Any table in memory as a Polars frame. A column of mixed types becomes text.
 
     Args:
         data: A Polars, pandas or Arrow table, a dict of cells or of lists, or dicts.
+        layout: Which columns are read. Any other is left out if no frame can hold it.
 
     >>> as_frame([{"at": 1998}, {"at": "2001-05"}])["at"].to_list()
     ['1998', '2001-05']
@@ -44,18 +52,17 @@ def as_frame(data: object) -> pl.DataFrame:
     if isinstance(data, pl.LazyFrame):
         data = data.collect()
     if isinstance(data, pl.DataFrame):
-        if pl.Object not in data.dtypes:
+        if not any(isinstance(dtype, pl.Object | pl.BaseExtension) for dtype in data.dtypes):
             return data
-        objects = data.select(pl.col(pl.Object))
-        return data.with_columns(column_of(cells.name, cells.to_list()) for cells in objects)
+        return _frame(((cells.name, cells) for cells in data), _polars_column, layout)
     if isinstance(data, Mapping):
-        return _from_columns(data)
+        return _from_columns(data, layout)
     if _is_pandas(data, "DataFrame"):
-        return _from_pandas(data)
+        return _from_pandas(data, layout)
     if hasattr(data, "__arrow_c_stream__") and not isinstance(data, pl.Series):
-        return _from_arrow(data)
+        return _from_arrow(data, layout)
     if isinstance(data, Iterable) and not isinstance(data, str | bytes):
-        return _from_records(list(data))
+        return _from_records(list(data), layout)
     raise InputError(f"expected a frame, a dict or a list of dicts; got {type(data).__name__}")
 
 
@@ -97,13 +104,21 @@ def stack(tables: Sequence[pl.DataFrame]) -> pl.DataFrame:
     mixed = {
         name
         for name, kinds in dtypes.items()
-        if len(kinds) > 1 and not all(kind.is_signed_integer() for kind in kinds)
+        if len(kinds) > 1
+        and not all(kind.is_signed_integer() for kind in kinds)
+        and len({getattr(kind, "time_zone", kind) for kind in kinds}) > 1
     }
 
     def shown(column: pl.Series) -> pl.Series:
-        if column.dtype.is_nested() or column.dtype == pl.Object:
-            return pl.Series(column.name, map(repr, column.to_list()), pl.String)
-        return as_text(column)
+        try:
+            return as_text(column)
+        except InputError:
+            return pl.Series(
+                column.name,
+                [cell and repr(cell) for cell in column.to_list()],
+                pl.String,
+                strict=False,
+            )
 
     alike = [
         table.with_columns(shown(table[name]) for name in table.columns if name in mixed)
@@ -118,8 +133,13 @@ def _uniform(name: str, cells: Sequence[Any], kind: type) -> pl.Series | None:
         naive = {cell.tzinfo is None for cell in cells if cell is not None}
         if len(naive) > 1:
             return None
-        found = pl.Series(name, [cell and micros(cell) for cell in cells], pl.Int64)
-        return found.cast(pl.Datetime("us") if True in naive else INSTANT)
+        if True in naive:
+            return pl.Series(name, cells, pl.Datetime("us"))
+        found = pl.Series(name, [cell and micros(cell) for cell in cells], pl.Int64).cast(INSTANT)
+        zone = next(cell.tzinfo for cell in cells if cell is not None)
+        if isinstance(zone, ZoneInfo) and all(c is None or c.tzinfo is zone for c in cells):
+            return found.dt.convert_time_zone(zone.key or "UTC")
+        return found
     try:
         if kind is int:
             return pl.Series(name, cells, pl.Int64)
@@ -134,6 +154,9 @@ def _plain(cell: Any) -> Any:
     """A NumPy, pandas or enum scalar as the built-in value that it stands for."""
     if isinstance(cell, Enum):
         return cell.value
+    if isinstance(cell, Decimal):
+        text = f"{cell:f}" if cell.is_finite() and abs(cell.adjusted()) < 40 else str(cell)
+        return None if cell.is_nan() else re.sub(r"(\.[0-9]*[1-9])0+$|\.0+$", r"\1", text)
     if isinstance(cell, np.datetime64):
         if np.isnat(cell):
             return None
@@ -157,44 +180,70 @@ def _holds_several(kind: type) -> bool:
 
 def _nested(name: str, cells: Sequence[Any]) -> pl.Series:
     """Lists and dicts are no error until their column is used."""
+    level = cells
+    for _ in range(MAX_NESTING + 1):
+        inner = (cell for cell in level if isinstance(cell, dict | list | tuple))
+        distinct = {id(cell): cell for cell in inner}.values()
+        if len({key for cell in distinct if isinstance(cell, dict) for key in cell}) > _FIELDS:
+            return pl.Series(name, cells, pl.Object)  # a struct has every field in every row
+        level = [item for c in distinct for item in (c.values() if isinstance(c, dict) else c)]
+        if not level:
+            break
+    else:
+        raise too_deep()
     try:
         return pl.Series(name, cells)
-    except (TypeError, ValueError, OverflowError, pl.exceptions.PolarsError):
+    except (TypeError, ValueError, OverflowError, RuntimeError, pl.exceptions.PolarsError):
         return pl.Series(name, cells, pl.Object)
 
 
-def _from_records(records: list[Any]) -> pl.DataFrame:
+def _from_records(records: list[Any], layout: Layout | None) -> pl.DataFrame:
     for kind in set(map(type, records)):
         if not issubclass(kind, Mapping):
             raise InputError(f"expected each row to be a dict; got {kind.__name__}")
-    names = dict.fromkeys(chain.from_iterable(records))
-    return _frame([column_of(str(name), [row.get(name) for row in records]) for name in names])
+    counts = Counter(chain.from_iterable(records))
+    names = list(counts)
+    if layout and len(records) * len(names) > most_cells(counts.total()):
+        # Keys that hardly any row has would each take a whole column.
+        common = {name for name, _ in counts.most_common(_FIELDS)}
+        names = [name for name in names if name in common or layout.reads(str(name))]
+    require_grid(len(records), len(names), counts.total())
+    columns = ((name, [row.get(name) for row in records]) for name in names)
+    return _frame(columns, column_of, layout)
 
 
-def _from_columns(data: Mapping[Any, Any]) -> pl.DataFrame:
+def _from_columns(data: Mapping[Any, Any], layout: Layout | None) -> pl.DataFrame:
     """A dict of lists, in which a single cell stands for a whole column."""
-    columns, heights = [], {}
-    for key, cells in data.items():
-        name = str(key)
+    several = {
+        key: cells if hasattr(cells, "__len__") else list(cells)
+        for key, cells in data.items()
+        if _holds_several(type(cells)) and not isinstance(cells, Mapping | set | frozenset)
+    }
+    heights = {key: len(cells) for key, cells in several.items()}
+    height = max(heights.values(), default=1)
+    if min(heights.values(), default=1) != height:
+        raise InputError(f"the columns differ in length: {heights}")
+
+    def build(name: str, cells: Any) -> pl.Series:
         if isinstance(cells, pl.Series):
-            column = cells.alias(name)
+            column = _polars_column(name, cells)
         elif _is_pandas(cells, "Series") or _is_pandas(cells, "Index"):
             column = _pandas_column(name, cells)
         elif isinstance(cells, np.ndarray) and cells.dtype.kind in "biuf":
             column = pl.Series(name, cells)
         elif hasattr(cells, "__arrow_c_array__") or hasattr(cells, "__arrow_c_stream__"):
-            column = _arrow_column(name, cells)
-        elif _holds_several(type(cells)) and not isinstance(cells, Mapping | set | frozenset):
-            column = column_of(name, list(cells))
+            column = arrow_column(name, cells)
         else:
-            columns.append(column_of(name, [cells]))
-            continue
-        columns.append(column)
-        heights[name] = len(column)
-    height = max(heights.values(), default=1)
-    if min(heights.values(), default=1) != height:
-        raise InputError(f"the columns differ in length: {heights}")
-    return _frame([c if c.name in heights else c.new_from_index(0, height) for c in columns])
+            column = column_of(name, list(cells))
+        return column if len(column) == height else column.new_from_index(0, height)
+
+    return _frame(((key, several.get(key, [cell])) for key, cell in data.items()), build, layout)
+
+
+def _polars_column(name: str, cells: pl.Series) -> pl.Series:
+    if isinstance(cells.dtype, pl.BaseExtension):
+        return arrow_column(name, cells.to_arrow())
+    return column_of(name, cells.to_list()) if cells.dtype == pl.Object else cells.alias(name)
 
 
 def _is_pandas(data: object, kind: str) -> bool:
@@ -202,10 +251,10 @@ def _is_pandas(data: object, kind: str) -> bool:
     return "pandas" in sys.modules and isinstance(data, getattr(sys.modules["pandas"], kind))
 
 
-def _from_pandas(table: Any) -> pl.DataFrame:
+def _from_pandas(table: Any, layout: Layout | None) -> pl.DataFrame:
     levels = [name for name in table.index.names if name is not None and name not in table]
     columns = [*((name, table.index.get_level_values(name)) for name in levels), *table.items()]
-    return _frame([_pandas_column(str(name), cells) for name, cells in columns])
+    return _frame(columns, _pandas_column, layout)
 
 
 def _pandas_column(name: str, cells: Any) -> pl.Series:
@@ -217,28 +266,77 @@ def _pandas_column(name: str, cells: Any) -> pl.Series:
         return _pandas_column(name, cells.dtype.categories).gather(codes.set(codes < 0, None))
     if cells.dtype in (object, complex) or isinstance(cells.dtype, pd.PeriodDtype | pd.SparseDtype):
         return column_of(name, cells.astype(object).to_numpy(na_value=None).tolist())
-    return _arrow_column(name, pa.array(cells, from_pandas=True))
+    return arrow_column(name, pa.array(cells, from_pandas=True))
 
 
-def _from_arrow(data: object) -> pl.DataFrame:
+def _from_arrow(data: object, layout: Layout | None) -> pl.DataFrame:
     import pyarrow as pa
 
     table = pa.table(data)
-    return _frame(list(map(_arrow_column, table.column_names, table.columns)))
+    return _frame(zip(table.column_names, table.columns, strict=True), arrow_column, layout)
 
 
-def _arrow_column(name: str, cells: Any) -> pl.Series:
+def arrow_column(name: str, cells: Any) -> pl.Series:
+    """An Arrow column of any type, including those at which Polars panics."""
     import pyarrow as pa
 
     if pa.types.is_dictionary(cells.type):
         cells = cells.cast(cells.type.value_type)
-    if pa.types.is_timestamp(cells.type) and cells.type.tz:
+    if pa.types.is_timestamp(cells.type) and (cells.type.tz or "Z")[0] in "+-":
         cells = cells.cast(pa.timestamp(cells.type.unit, "UTC"))  # Polars lacks zones like +05:30
-    return pl.Series(name, cells)
+    if polars_holds(cells.type):
+        return pl.Series(name, cells)
+    return column_of(name, cells.to_pylist())
 
 
-def _frame(columns: list[pl.Series]) -> pl.DataFrame:
-    try:
-        return pl.DataFrame(columns)
-    except pl.exceptions.DuplicateError as error:
-        raise InputError(f"two columns have one name; rename one ({error})") from error
+def polars_holds(kind: Any) -> bool:
+    """Whether Polars takes an Arrow type as it is."""
+    import pyarrow as pa
+
+    if isinstance(kind, pa.BaseExtensionType):
+        return False
+    if pa.types.is_dictionary(kind):
+        return polars_holds(kind.value_type)
+    if re.match(r"(large_|fixed_size_)?list<|struct<", str(kind)):
+        return all(polars_holds(kind.field(place).type) for place in range(kind.num_fields))
+    return not re.search(
+        r"^(decimal256|map|.*interval|.*_union|run_end|.*list_view)|tz=[+-]", str(kind)
+    )
+
+
+def _frame(
+    given: Iterable[tuple[Any, Any]], build: _Builder, layout: Layout | None
+) -> pl.DataFrame:
+    columns: dict[str, pl.Series] = {}
+    for key, cells in given:
+        name = str(key)
+        try:
+            if name in columns:
+                raise InputError(f"two columns have one name, {name!r}; rename one")
+            column = build(name, cells)
+        except (ValueError, TypeError, OverflowError, NotImplementedError) as error:
+            if layout and not layout.reads(name):
+                continue
+            if isinstance(error, InputError):
+                raise
+            raise InputError(f"column {name!r} cannot be read: {error}") from error
+        is_period = layout and column.dtype == pl.Datetime and layout.spans_days(name)
+        columns[name] = _with_offsets(column, cells) if is_period else column
+    return pl.DataFrame(columns)
+
+
+def _with_offsets(column: pl.Series, cells: Any) -> pl.Series:
+    """Midnights at a fixed offset as ISO text, since in UTC they are no longer seen to be days."""
+    if getattr(column.dtype, "time_zone", None) != "UTC" or isinstance(cells, pl.Series):
+        return column
+    if column.dt.time().max() in (None, time()):
+        return column
+    firsts = column.arg_unique().filter(column.unique(maintain_order=True).is_not_null())
+    cells = getattr(cells, "array", cells)  # pandas, by position
+    spelled = []
+    for place in firsts:
+        moment = cells[place].as_py() if hasattr(cells[place], "as_py") else cells[place]
+        if moment.time() != time() and moment.year < 2262:
+            return column
+        spelled.append(moment.isoformat())
+    return column.replace_strict(column[firsts], spelled, default=None, return_dtype=pl.String)

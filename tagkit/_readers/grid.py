@@ -1,11 +1,11 @@
-"""A grid of text cells, from a delimited file or a sheet, to a table with named columns."""
+"""A grid of cells, from a delimited file or a sheet, to a table with named columns."""
 
 from collections.abc import Sequence
 
 import polars as pl
 
 from tagkit._readers.layout import Layout, fold
-from tagkit._readers.rows import Table
+from tagkit._readers.table import Table
 from tagkit.errors import InputError
 
 # How far down a header is looked for.
@@ -25,43 +25,45 @@ def rank_header(row: Row, layout: Layout) -> tuple[int, int]:
     return score, 0 if score else filled_width(row)
 
 
-def find_header(top: Sequence[Row], layout: Layout) -> int:
-    """The position of the header among the first rows, below any title."""
-    return max(range(len(top)), key=lambda place: rank_header(top[place], layout))
+def find_header(top: Sequence[Row], layout: Layout) -> tuple[list[str], int]:
+    """The names of the columns, and how many of the first rows are the header or above it."""
+    if layout.in_order is None:
+        place = max(range(len(top)), key=lambda place: rank_header(top[place], layout))
+        return _distinct(top[place][: filled_width(top[place])], layout), place + 1
+    order = layout.in_order
+    place = next((place for place, row in enumerate(top) if filled_width(row)), 0)
+    # The file may have a header after all, and one that agrees.
+    first = [fold(cell or "") for cell, name in zip(top[place], order, strict=False) if name]
+    return _distinct(order, layout), place + 1 if first == [fold(n) for n in order if n] else 0
 
 
-def name_columns(body: pl.DataFrame, header: Row | None, layout: Layout) -> Table:
+def name_columns(body: pl.DataFrame, names: list[str], lines: pl.Series, layout: Layout) -> Table:
     """Name the cells of the rows that are not blank, and mark those with too many."""
-    stated = pl.all().str.contains(r"\S").fill_null(False)
-    if body.width:
-        body = body.filter(pl.any_horizontal(stated))
-    if body.is_empty() and header is None:
-        return Table(pl.DataFrame())
-    if header is None:
-        header = layout.in_order or []
-        if [fold(cell or "") for cell, name in zip(body.row(0), header, strict=False) if name] == [
-            name for name in header if name
-        ]:
-            body = body.slice(1)  # the file has a header after all, and it agrees
-        limit = "columns= names"
-    else:
-        header = header[: filled_width(header)]
-        limit = "the header"
-    names = _distinct(header, layout)
+    stated = [
+        pl.nth(place).str.contains(r"\S").fill_null(False)
+        if dtype == pl.String
+        else pl.nth(place).is_not_null()
+        for place, dtype in enumerate(body.dtypes)
+    ]
+    if body.width and not (filled := body.select(pl.any_horizontal(stated)).to_series()).all():
+        body, lines = body.filter(filled), lines.filter(filled)
     if body.is_empty():
+        if layout.in_order is not None:
+            return Table(pl.DataFrame())
         layout.match(names)  # a lone fact must not pass for the header of an empty table
-    cells = body.select(
-        (pl.nth(place) if place < body.width else pl.lit(None, pl.String)).alias(name)
-        for place, name in enumerate(names)
-    )
-    if body.width <= len(names):
-        return Table(cells)
-    reason = pl.when(pl.any_horizontal(stated)).then(pl.lit(f"line has more cells than {limit}"))
-    return Table(cells, body[:, len(names) :].select(reason).to_series())
+    missing = pl.Series(dtype=pl.String).clear(body.height)
+    columns = [*body.get_columns(), *[missing] * (len(names) - body.width)]
+    faults = None
+    if body.width > len(names):
+        limit = "the header" if layout.in_order is None else "columns= names"
+        reason = pl.lit(f"line has more cells than {limit}")
+        faults = body.select(pl.when(pl.any_horizontal(stated[len(names) :])).then(reason))
+    cells = pl.DataFrame(dict(zip(names, columns, strict=False)))
+    return Table(cells, None if faults is None else faults.to_series(), lines, untyped=set(names))
 
 
 def _distinct(header: Row, layout: Layout) -> list[str]:
-    names: list[str] = []
+    names: dict[str, None] = {}
     for place, cell in enumerate(header, 1):
         name = (cell or "").strip() or f"column {place}"
         if name in names and fold(name) in layout.wanted:
@@ -71,5 +73,5 @@ def _distinct(header: Row, layout: Layout) -> list[str]:
             )
         while name in names:
             name = f"{name} {place}"
-        names.append(name)
-    return names
+        names[name] = None
+    return list(names)

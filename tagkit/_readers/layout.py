@@ -14,21 +14,12 @@ _CITED = ("source", "evidence", "confidence")
 _STORED = ("wrote", "by", "hold", "seq", "id", OCCURRENCE)
 _RESERVED = (*TIMELINE, OCCURRENCE, "through", "fault")
 _REQUIRED = ("entity", "relation", "value", "at", "wrote")
-_END_WORD = re.compile(
-    r"\b(end(s|ed|ing|date|time|year)?|(valid|date)?(to|until|till|thru|through)(date)?"
-    r"|stop(ped)?|finish(ed)?|expir\w+|terminat\w+|ceased|closed|left|dissolved)\b"
-)
 
 
 @lru_cache(maxsize=1024)
 def fold(name: str) -> str:
     """A column's name without its case, spacing and word separators."""
     return re.sub(r"[\s_.\-\ufeff\u200b]+", " ", name).strip().casefold()
-
-
-def suggests_end(name: str) -> bool:
-    """Whether a column of this name probably says when a fact stopped holding."""
-    return bool(_END_WORD.search(fold(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))))
 
 
 class Layout:
@@ -77,7 +68,13 @@ class Layout:
 
     def reads(self, name: str) -> bool:
         """Whether the cells of a column may be read. A replay reads an export's kept columns."""
-        return fold(name) in self.wanted or (self.replay and fold(name) not in self.ignored)
+        if self.in_order is not None or fold(name) in self.wanted:
+            return True
+        return self.replay and fold(name) not in self.ignored
+
+    def spans_days(self, name: str) -> bool:
+        """Whether it matters that a column's instants are midnights in their own zone."""
+        return any(fold(self.mapped.get(ours, ours)) == fold(name) for ours in ("at", "through"))
 
     def score(self, cells: Iterable[str | None]) -> int:
         """How many of these cells name a column that we read: the header has the most."""
@@ -112,9 +109,12 @@ class Layout:
                 if (theirs := _find(name, names)) is None:
                     raise InputError(f"keep names {name!r}, which is not among {list(names)}")
                 found[name] = theirs
-        if self.replay and {"wrote", "knowable"} <= set(names):  # only an export has both
+        if self.is_export(names):
             found |= {name: name for name in self.unused(names, found) if name not in _RESERVED}
         return found
+
+    def is_export(self, names: Sequence[str]) -> bool:
+        return self.replay and {"wrote", "knowable"} <= set(names)
 
     def kept(self, found: Mapping[str, str]) -> list[str]:
         """Those of the matched columns that stay with their rows."""

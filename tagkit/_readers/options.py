@@ -26,6 +26,7 @@ class ReadOptions(TypedDict, total=False):
     ignore: str | Sequence[str] | None
     date_format: str | Mapping[str, str] | None
     dayfirst: bool | None
+    century: int | None
     decimal_comma: bool | None
     encoding: str | None
     separator: str | None

@@ -9,12 +9,14 @@ import numpy as np
 import polars as pl
 
 from tagkit._model.columns import ALWAYS, ASSERTION, INSTANT, OCCURRENCE, OPEN
-from tagkit._model.instants import as_instants, bounds, micros
+from tagkit._model.instants import as_instants, bounds, exclusive_ends, micros
 from tagkit._readers.cells import as_flags, as_fractions, as_text
-from tagkit._readers.dates import EVENT_END, holds_dates, read_dates
-from tagkit._readers.frames import EXACT_FLOATS, column_of
-from tagkit._readers.layout import Layout, suggests_end
+from tagkit._readers.dates import EVENT_END, STILL_OPEN, read_dates
+from tagkit._readers.ends import require_no_stray_end
+from tagkit._readers.frames import column_of
+from tagkit._readers.layout import Layout
 from tagkit._readers.options import ReadOptions
+from tagkit._readers.table import Origin, Table
 from tagkit._readers.types import as_type, misfits, plain_type, type_of
 from tagkit.errors import InputError
 
@@ -36,28 +38,6 @@ _SCALARS = {
 
 
 @dataclass(frozen=True)
-class Table:
-    """Rows as given, with the reason for each line of a file that could not be taken apart.
-
-    `rounded` marks, by column, the cells of text that were floats too large to be exact.
-    """
-
-    cells: pl.DataFrame
-    faults: pl.Series | None = None
-    rounded: Mapping[str, pl.Series] = field(default_factory=dict)
-    typed: bool = False  # whether text is text for certain, and not the spelling of a number
-
-    def inexact(self, name: str) -> pl.Series | None:
-        """Where a column holds floats too large to be exact, if it can."""
-        cells = self.cells[name]
-        if cells.dtype.is_float():
-            return cells.fill_nan(None).abs() >= (
-                EXACT_FLOATS if cells.dtype == pl.Float64 else 2**24
-            )
-        return self.rounded.get(name)
-
-
-@dataclass(frozen=True)
 class Input:
     """Rows ready for admission, beside the rows that they were read from."""
 
@@ -68,6 +48,8 @@ class Input:
     kept: tuple[str, ...] = ()  # the last columns of `rows`
     event: bool = False
     constants: frozenset[str] = frozenset()  # our names that only an argument supplies
+    origin: Origin = field(default_factory=Origin)
+    untyped: frozenset[str] = frozenset()  # the kept columns whose text may spell another type
 
 
 def read_constants(arguments: Mapping[str, Any]) -> dict[str, pl.Expr]:
@@ -97,10 +79,22 @@ def type_rows(
     names = given.columns
     found = layout.match(names) if names else {}
     kept = {name: given[found[name]] for name in layout.kept(found)}
-    alone = frozenset(constants.keys() - found.keys())
+    data = Input(
+        given,
+        pl.DataFrame(schema={name: _TYPES[name] for name in order}),
+        edge_given_as_argument="edge" in constants and "edge" not in found,
+        blank=not names,
+        kept=tuple(kept),
+        event=event,
+        constants=frozenset(constants.keys() - found.keys()),
+        origin=Origin(
+            pl.DataFrame(table.lines),
+            {ours: theirs for ours, theirs in found.items() if ours not in kept},
+        ),
+        untyped=frozenset(name for name in kept if found[name] in table.untyped),
+    )
     if given.is_empty():
-        rows = pl.DataFrame(schema={name: _TYPES[name] for name in order}).with_columns(**kept)
-        return Input(given, rows, "edge" in constants, not names, tuple(kept), event, alone)
+        return replace(data, rows=data.rows.with_columns(**kept))
     if "edge" not in found and "edge" not in constants:
         raise InputError(
             "say whether the values name entities: pass edge=True or edge=False, "
@@ -114,15 +108,16 @@ def type_rows(
                 f"{name}={constant!r} gives every row that very text, but it is also a column. Pass"
                 f" columns={{{name!r}: {constant!r}}} to read the column, or ignore={constant!r}"
             )
-    if not {"until", "through"} & {*found, *constants}:
-        _require_no_stray_end(given, layout.unused(names, found))
-
+    cells = {name: given.get_column(found[name]) for name in _DATES if name in found}
+    dates = read_dates(
+        cells, options, event=event, from_1904=table.from_1904, exported=layout.is_export(names)
+    )
     faults = [] if table.faults is None else [pl.lit(table.faults)]
     columns = {
         **constants,
         **_text_columns(given, found, constants),
         **_scalar_columns(given, found, constants, faults),
-        **_date_columns(given, found, constants, options, faults, event),
+        **_date_columns(cells, dates, constants, options, faults, data),
     }
     if options.get("decimal_comma"):
         number = columns["value"].str.replace(r"^([+-]?[0-9]+),([0-9]+)$", "${1}.${2}")
@@ -135,19 +130,21 @@ def type_rows(
     typed = [columns[name].alias(name) if name in columns else _ABSENT[name] for name in order]
     # Literals alone would select one row, whatever the table's height.
     rows = given.select(typed) if found else given.with_columns(typed).select(order)
-    return Input(
-        given, rows.with_columns(**kept), "edge" not in found, False, tuple(kept), event, alone
-    )
+    if not {"until", "through"} & {*found, *constants} and (unused := layout.unused(names, found)):
+        starts = given[found["at"]] if "at" in found else column_of("at", [options["at"]])
+        # An event has its end already, and later dates beside it are those of other events.
+        require_no_stray_end(given, unused, None if event else starts, options)
+    return replace(data, rows=rows.with_columns(**kept))
 
 
-def type_kept(data: Input, layout: Layout, options: ReadOptions, untyped: bool) -> Input:
+def type_kept(data: Input, layout: Layout, options: ReadOptions) -> Input:
     """Give each kept column its declared type, or else its own, or that which its text spells."""
     rows = data.rows
     for name in data.kept:
-        cells = rows[name]
+        cells, untyped = rows[name], name in data.untyped
         if (dtype := layout.keep.get(name)) is None:
             if cells.dtype == pl.Null or (untyped and cells.null_count() == len(cells)):
-                rows = rows.with_columns(cells.cast(pl.Null))
+                rows = rows.with_columns(pl.lit(None).alias(name))
                 continue
             is_text = untyped and cells.dtype == pl.String
             dtype = plain_type(cells, options) if is_text else type_of(cells)
@@ -158,10 +155,8 @@ def type_kept(data: Input, layout: Layout, options: ReadOptions, untyped: bool) 
 
 
 def _literal(name: str, value: Any) -> pl.Expr:
-    if name == "through":
-        end = bounds(column_of(name, [value]), end=True).item()
-        if end is None:
-            micros(value, name)  # raises, with the spellings that are accepted
+    if name in ("until", "through"):
+        end = _end(name, value)
         return pl.lit(None if end == OPEN else end, pl.Int64).cast(INSTANT)
     if name in _DATES:
         return pl.lit(micros(value, name), pl.Int64).cast(INSTANT)
@@ -179,16 +174,14 @@ def _literal(name: str, value: Any) -> pl.Expr:
     return pl.lit(value if plain else as_text(column_of(name, [value])).item(), pl.String)
 
 
-def _require_no_stray_end(given: pl.DataFrame, unused: list[str]) -> None:
-    """Ignoring an end date would leave every fact open, silently."""
-    for name in unused:
-        if suggests_end(name) and holds_dates(given[name]):
-            raise InputError(
-                f"column {name!r} looks like an end date but is not mapped. Pass "
-                f"columns={{'through': {name!r}}} if it is the last day or year that counts, "
-                f"columns={{'until': {name!r}}} if it is the first that does not, "
-                f"or ignore=[{name!r}]"
-            )
+def _end(name: str, value: Any) -> int:
+    cell = column_of(name, [value])
+    if str(value).strip().lower() in STILL_OPEN:
+        return OPEN
+    if bounds(cell).item() is None:
+        # This raises, with the spellings that are accepted, unless it is a day such as 20200103.
+        cell = pl.Series([micros(value, name)]).cast(INSTANT)
+    return int((bounds(cell, end=True) if name == "through" else exclusive_ends(bounds(cell)))[0])
 
 
 def _text_columns(
@@ -226,15 +219,13 @@ def _scalar_columns(
 
 
 def _date_columns(
-    given: pl.DataFrame,
-    found: Mapping[str, str],
+    cells: Mapping[str, pl.Series],
+    read: dict[str, pl.Series],
     constants: Mapping[str, pl.Expr],
     options: ReadOptions,
     faults: list[pl.Expr],
-    event: bool,
+    data: Input,
 ) -> dict[str, pl.Expr]:
-    cells = {name: given.get_column(found[name]) for name in _DATES if name in found}
-    read = read_dates(cells, options.get("date_format"), options.get("dayfirst"), event=event)
     lasts = read.pop(EVENT_END, None)
     for name, column in read.items():
         faults += _unread(cells[name], column, f"{name} is not a date")
@@ -246,18 +237,21 @@ def _date_columns(
         if "until" in read:
             both = (through.is_not_null() & read["until"].is_not_null()).arg_true()
             if len(both):
-                raise InputError(f"row {both[0]} has both until and through; drop one with ignore=")
+                raise InputError(
+                    f"{data.origin.place(both[0])} has both {cells['until'].name} and "
+                    f"{cells['through'].name}; drop one with ignore="
+                )
             through = through.fill_null(read["until"])
         read["until"] = through
     defaults = {name: constants[name] for name in _DATES if name in constants}
-    if event and "until" not in constants:
+    if data.event and "until" not in constants:
         end = _literal("through", options["at"]) if "at" in constants else None
         defaults["until"] = end if lasts is None else _filled(as_instants(lasts), lasts, end)
     columns = defaults | {
         name: _filled(as_instants(column), column, defaults.get(name))
         for name, column in read.items()
     }
-    if event:
+    if data.event:
         timeless = columns["at"].to_physical() == ALWAYS
         faults.append(pl.when(timeless).then(pl.lit("an event needs a date, not 'always'")))
     return columns

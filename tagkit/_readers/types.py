@@ -4,9 +4,8 @@ import polars as pl
 
 from tagkit._model.columns import INSTANT
 from tagkit._model.instants import as_instants
-from tagkit._readers.cells import as_flags, as_text, is_empty
+from tagkit._readers.cells import EXACT_FLOATS, as_flags, as_text, is_empty
 from tagkit._readers.dates import read_dates
-from tagkit._readers.frames import EXACT_FLOATS
 from tagkit._readers.options import ReadOptions
 from tagkit.errors import require_choice
 
@@ -94,7 +93,7 @@ def _as_dates(column: pl.Series, dtype: str, options: ReadOptions) -> pl.Series:
     if dtype == "date" and zone:
         column = column.dt.replace_time_zone(None)
     name = column.name
-    read = read_dates({name: column}, options.get("date_format"), options.get("dayfirst"))
+    read = read_dates({name: column}, options)
     moments = as_instants(read[name])
     if dtype == "datetime":
         return moments

@@ -100,7 +100,9 @@ JUNK = [
     "2020-01-01+02:00",
     "2020-01-01T25:00:00",
     "1577836800",
-    20200304,
+    20200230,
+    20200300,
+    14032020,
     1998.5,
     True,
 ]
@@ -118,6 +120,13 @@ def test_unreadable_column(value):
     with pytest.raises(InputError, match="as_of is not an instant") as error:
         instants(pl.Series([None, *[value] * 20]), "as_of")
     assert repr(value) in str(error.value)
+
+
+@pytest.mark.parametrize("day", [20200103, "20200103"])
+@pytest.mark.parametrize("times", [1, 20])
+def test_a_day_without_dashes(day, times):
+    assert micros(day) == expected("2020-01-03")
+    assert set(instants(pl.Series([day] * times), "as_of").to_physical()) == {micros(day)}
 
 
 NEW_YEAR = pl.Series([datetime(1960, 1, 1), None])

@@ -1,5 +1,7 @@
+import bz2
 import gzip
 import json
+import lzma
 from datetime import UTC, date, datetime, time
 
 import pandas as pd
@@ -21,6 +23,10 @@ FRAME = pl.DataFrame(TABLE, NAMES, orient="row")
 CSV = FRAME.write_csv()
 HEADER, BODY = CSV.split("\n", 1)
 SEMICOLONS = FRAME.write_csv(separator=";", decimal_comma=True, date_format="%d.%m.%Y")
+BINDINGS = [
+    {name: {"type": "literal", "value": str(cell)} for name, cell in row.items() if cell}
+    for row in FRAME.to_dicts()
+]
 
 
 def utc(*parts):
@@ -82,7 +88,23 @@ FORMS = {
     "zipped.CSV.gz": (gzip.compress(CSV.encode()), {}),
     "windows.csv": ("\ufeff" + CSV.replace("\n", "\r\n"), {}),
     "mac.csv": (CSV.replace("\n", "\r"), {}),
-    "utf16.csv": (CSV.encode("utf-16"), {"encoding": "utf-16"}),
+    "utf16.csv": (CSV.encode("utf-16"), {}),
+    "utf16be.csv": (f"\ufeff{CSV}".encode("utf-16-be"), {}),
+    "unmarked.csv": (CSV.encode("utf-16-le"), {"encoding": "utf-16-le"}),
+    "sep.csv": ("\ufeffsep=~\r\n" + FRAME.write_csv(separator="~"), {}),
+    "sep.txt": ('"sep=;"\n' + SEMICOLONS.split("\n", 1)[1], {"columns": NAMES}),
+    "packed.csv.bz2": (bz2.compress(CSV.encode()), {}),
+    "packed.jsonl.xz": (lzma.compress(FRAME.write_ndjson().encode()), {}),
+    "below.json": (f'{{"people": [{{"id": 1}}], "a": {{"seats": {FRAME.write_json()}}}}}', {}),
+    "picked.json": (
+        f'{{"a": {FRAME[:1].write_json()}, "b": {FRAME.write_json()}}}',
+        {"sheet": "b"},
+    ),
+    "sparql.json": (json.dumps({"head": {"vars": NAMES}, "results": {"bindings": BINDINGS}}), {}),
+    **{
+        f"{orient}.json": (FRAME.to_pandas().to_json(orient=orient, date_format="iso"), {})
+        for orient in ("columns", "index", "split", "table")
+    },
     "latin.csv": (CSV.encode("cp1252"), {"encoding": "cp1252"}),
     "header.csv": (HEADER.upper().replace(",", " ,") + "\n" + BODY, {}),
     "padded.csv": (CSV.replace(",", ", ").replace(",  ", ", "), {}),
@@ -221,7 +243,6 @@ def test_a_file_with_no_rows(save, name, text):
     ("name", "content", "message"),
     [
         ("t.csv", CSV.encode("cp1252"), r"t\.csv: line 3 is not UTF-8.*encoding="),
-        ("t.csv", CSV.encode("utf-16"), "encoding='utf-16'"),
         ("t.csv", HEADER.encode("utf-16-le"), "encoding='utf-16'"),
         ("t.csv", BODY, r"no column for entity.*no header"),
         ("t.csv", "ann,knows,bob,1998", r"no column for entity.*no header"),
