@@ -9,6 +9,7 @@ from typing import Unpack
 
 import polars as pl
 
+from tagkit._forks import require_working_threads
 from tagkit._readers.cells import as_text
 from tagkit._readers.files import read_file
 from tagkit._readers.frames import as_frame, stack
@@ -65,6 +66,7 @@ def read(
     >>> read([row], relation="works_at", edge=True, source="hr").rows["relation"].to_list()
     ['works_at']
     """
+    require_working_threads()
     require_known(options)
     constants = read_constants({"source": source, "edge": edge, **options})
     layout = Layout(columns, constants, options.get("ignore"), replay, keep)
@@ -96,6 +98,7 @@ def read_table(
     >>> read_table([{"Symbol": "MMM", "Sector": "Industrials"}], ["symbol"]).columns
     ['symbol', 'Sector']
     """
+    require_working_threads()
     require_known(options)
     layout = WideLayout(needed, used)
     parts = []

@@ -108,7 +108,8 @@ def read_dates(
     layouts = (
         date_format if isinstance(date_format, Mapping) else dict.fromkeys(columns, date_format)
     )
-    iso, found, leftovers = dict(columns), {}, {}
+    iso, leftovers = dict(columns), {}
+    found: dict[str, pl.Series] = {}
     for name, column in columns.items():
         layout = layouts.get(name)
         if layout is not None and not column.dtype.is_temporal():

@@ -73,7 +73,7 @@ def _follows(cells: pl.Series, starts: pl.Series, options: ReadOptions) -> bool:
     columns = {"at": starts, "until": cells, "through": cells}
     for guess, order in product(guesses, orders):
         layouts = {name: one for name in columns if (one := layout if name == "at" else guess)}
-        settings = options | {"date_format": layouts, "dayfirst": order}
+        settings: ReadOptions = {**options, "date_format": layouts, "dayfirst": order}
         with suppress(InputError):
             if _are_ends(read_dates(columns, settings, event=True)):
                 return True

@@ -15,6 +15,7 @@ from zoneinfo import ZoneInfo
 import numpy as np
 import polars as pl
 
+from tagkit._forks import require_working_threads
 from tagkit._model.columns import INSTANT
 from tagkit._model.instants import micros
 from tagkit._readers.cells import EXACT_FLOATS, as_text
@@ -47,6 +48,7 @@ def as_frame(data: object, layout: Layout | None = None) -> pl.DataFrame:
     >>> as_frame([{"at": 1998}, {"at": "2001-05"}])["at"].to_list()
     ['1998', '2001-05']
     """
+    require_working_threads()
     if _is_pandas(data, "Series"):
         raise InputError("a pandas Series is no table; for one row, pass its .to_dict()")
     if isinstance(data, pl.LazyFrame):
@@ -97,7 +99,7 @@ def stack(tables: Sequence[pl.DataFrame]) -> pl.DataFrame:
     """Tables one below the other. A column of both numbers and dates, say, becomes text."""
     if len(tables) == 1:
         return tables[0]
-    dtypes = defaultdict(set)
+    dtypes: dict[str, set[pl.DataType]] = defaultdict(set)
     for table in tables:
         for name, dtype in table.schema.items():
             dtypes[name] |= {dtype} - {pl.Null()}

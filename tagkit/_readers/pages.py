@@ -8,6 +8,7 @@ from urllib.parse import unquote
 
 import polars as pl
 
+from tagkit._forks import require_working_threads
 from tagkit._model.columns import INSTANT
 from tagkit._model.instants import Instant, micros
 from tagkit._readers.markdown import FIELD_SCHEMA, field_rows
@@ -40,6 +41,7 @@ def read_pages(
         at: When the fields began to hold. Each file's modification time by default.
         encoding: The files' encoding, if not UTF-8.
     """
+    require_working_threads()
     stated = None if at is None else micros(at, "at")
     rows, pages = [], {}
     # Pages without fields, such as a README in each folder, overwrite nothing by sharing a name.

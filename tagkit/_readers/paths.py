@@ -68,7 +68,7 @@ def read_text(path: Path, encoding: str | None) -> str:
     if unpack := _UNPACKERS.get(path.suffix.lower()):
         packed = path.stat().st_size
         with unpack(path) as file:
-            content = file.read(most_bytes(packed) + 1)
+            content: bytes = file.read(most_bytes(packed) + 1)
         require_expansion(len(content), packed)
     else:
         content = path.read_bytes()

@@ -245,8 +245,10 @@ def _date_columns(
         read["until"] = through
     defaults = {name: constants[name] for name in _DATES if name in constants}
     if data.event and "until" not in constants:
-        end = _literal("through", options["at"]) if "at" in constants else None
-        defaults["until"] = end if lasts is None else _filled(as_instants(lasts), lasts, end)
+        if "at" in constants:
+            defaults["until"] = _literal("through", options["at"])
+        if lasts is not None:
+            defaults["until"] = _filled(as_instants(lasts), lasts, defaults.get("until"))
     columns = defaults | {
         name: _filled(as_instants(column), column, defaults.get(name))
         for name, column in read.items()

@@ -73,7 +73,7 @@ def containers(table, folder):
 
 
 @pytest.mark.slow
-@settings(max_examples=settings().max_examples // 3)
+@settings(max_examples=settings().max_examples // 2)
 @given(tables())
 def test_the_same_table_gives_the_same_facts(table):
     expected = read(table, keep="n", **FACT).rows.rows()

@@ -41,10 +41,10 @@ def test_nesting(tmp_path, name, opening, closing):
     def nested(depth):
         return f'{{"entity": "a"}}\n{{"entity": "b", "y": {opening * depth}1{closing * depth}}}'
 
-    assert load(tmp_path / name, nested(100)).rows.height == 2
-    for depth in (101, 20_000):
-        with pytest.raises(InputError, match="deeper than the limit of 100"):
-            load(tmp_path / name, nested(depth))
+    assert load(tmp_path / name, nested(100)).given.columns == ["entity", "y"]
+    assert load(tmp_path / name, nested(101)).given.columns == ["entity"]
+    with pytest.raises(InputError, match="deeper than the limit of 100"):
+        load(tmp_path / name, nested(20_000))
 
 
 def test_a_small_file_that_expands_without_end(tmp_path):
