@@ -79,23 +79,25 @@ def _pairs(line: str) -> Iterator[tuple[str, str]]:
     if field := _LINE_FIELD.match(masked, task.end() if task else 0):
         yield field["key"], line[field.end() :].strip()
         return
-    position = 0
+    position, closing = 0, _closing_brackets(masked)
     while field := _INLINE_FIELD.search(masked, position):
         position = field.end()
-        if (close := _closing(masked, field.start())) is not None:
+        if (close := closing.get(field.start())) is not None:
             yield field["key"], line[position:close].strip()
             position = close
 
 
-def _closing(line: str, start: int) -> int | None:
-    """The position of the bracket that closes the one at `start`."""
-    change = {"[": 1, "]": -1} if line[start] == "[" else {"(": 1, ")": -1}
-    depth = 0
-    for position in range(start, len(line)):
-        depth += change.get(line[position], 0)
-        if not depth:
-            return position
-    return None
+def _closing_brackets(line: str) -> dict[int, int]:
+    """For the position of each bracket that is closed, that of the one which closes it."""
+    closing: dict[int, int] = {}
+    for pair in (r"[\[\]]", "[()]"):
+        unclosed = []
+        for bracket in re.finditer(pair, line):
+            if bracket[0] in "[(":
+                unclosed.append(bracket.start())
+            elif unclosed:
+                closing[unclosed.pop()] = bracket.start()
+    return closing
 
 
 def _linked_page(link: str) -> str:

@@ -18,8 +18,8 @@ from tagkit.errors import InputError, MissingFileError
 
 _ENDINGS = (".md", ".markdown")
 _LOGSEQ_BACKUPS = re.compile(r"(^|/)logseq/(bak|version-files)/")
-_TITLE_FIELD = re.compile(r"\s*(?:- )?(?:\S+::.*\n\s*)*?title:: +(\S.*)", re.IGNORECASE)
-_TITLE_MATTER = re.compile(r"^title: +([\"']?)(\S.*?)\1 *$", re.MULTILINE)
+_TITLE_FIELD = re.compile(r"\s*+(?:- )?(?:(?>\S+?::).*+\n\s*+)*?title:: +(\S.*)", re.IGNORECASE)
+_TITLE_MATTER = re.compile(r"^title: ++([\"']?)(\S(?:.*[^ \n])?)\1 *+$", re.MULTILINE)
 
 
 @dataclass(frozen=True)

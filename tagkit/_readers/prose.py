@@ -9,9 +9,9 @@ _BULLET = r"(?:[-*+]|[0-9]+[.)])(?:\s+|$)"
 _MARGIN = re.compile(rf"(?P<indent>[\s>]*)(?P<bullet>{_BULLET})?(?:[\s>]|{_BULLET})*")
 _FENCE = re.compile(r"`{3,}(?=[^`]*$)|~{3,}")
 _ORG_BLOCK = re.compile(r"#\+BEGIN_(SRC|QUERY|EXAMPLE|EXPORT|COMMENT)", re.IGNORECASE)
-_CODE_SPAN = re.compile(r"(?<!`)(`+)(?!`).+?(?<!`)\1(?!`)")
+_TICKS = re.compile("`+")
 _HIDDEN = {"<!--": "-->", "%%": "%%", "<pre>": "</pre>"}
-_HIDING = re.compile("|".join(_HIDDEN))
+_HIDING = re.compile("|".join([*_HIDDEN, "`+"]))
 
 
 def unify_lines(text: str) -> str:
@@ -21,7 +21,23 @@ def unify_lines(text: str) -> str:
 
 def mask_code(line: str) -> str:
     """The line, at the same length, with nothing left to find in its `code spans`."""
-    return _CODE_SPAN.sub(lambda span: "`" * len(span[0]), line)
+    pieces, position = [], 0
+    for start, end in sorted(_code_spans(line).items()):
+        if start >= position:
+            pieces += [line[position:start], "`" * (end - start)]
+            position = end
+    return "".join(pieces) + line[position:]
+
+
+def _code_spans(line: str) -> dict[int, int]:
+    """Where the span ends that each run of backticks would open: after the next of its length."""
+    spans: dict[int, int] = {}
+    latest: dict[str, int] = {}
+    for run in _TICKS.finditer(line):
+        if run[0] in latest:
+            spans[latest[run[0]]] = run.end()
+        latest[run[0]] = run.start()
+    return spans
 
 
 def text_lines(text: str) -> Iterator[tuple[int, str]]:
@@ -31,7 +47,7 @@ def text_lines(text: str) -> Iterator[tuple[int, str]]:
     comment_end: str | None = None
     item_indent: int | None = None  # of the list item that the line is in
     in_paragraph = in_indented_code = False
-    end = 0
+    end, last = 0, {mark: text.rfind(mark) for mark in _HIDDEN.values()}
     for number, whole in enumerate(text.split("\n"), 1):
         end += len(whole) + 1
         margin = _MARGIN.match(whole)
@@ -63,7 +79,7 @@ def text_lines(text: str) -> Iterator[tuple[int, str]]:
         if block_end and not margin[0]:
             item_indent = None
         if not block_end:
-            line, comment_end = _without_comments(line, text, end)
+            line, comment_end = _without_comments(line, end, last)
             yield number, line.strip()
 
 
@@ -76,15 +92,21 @@ def _block_end(line: str) -> re.Pattern[str] | None:
     return None
 
 
-def _without_comments(line: str, text: str, end: int) -> tuple[str, str | None]:
-    """The line's visible part, and the mark that closes a comment which runs past its `end`."""
-    while opening := _HIDING.search(mask_code(line)):
-        closing = _HIDDEN[opening[0]]
-        _, closed, rest = line[opening.end() :].partition(closing)
-        if not closed:
-            # A mark that nothing closes is text, as in 100%%.
-            return (
-                (line, None) if text.find(closing, end) < 0 else (line[: opening.start()], closing)
-            )
-        line = line[: opening.start()] + rest
-    return line, None
+def _without_comments(line: str, end: int, last: dict[str, int]) -> tuple[str, str | None]:
+    """The line's visible part, and the mark that closes a comment which runs past its `end`.
+
+    `last` has the position at which each closing mark last occurs in the page.
+    """
+    spans, visible = _code_spans(line), []
+    start = position = 0
+    while opening := _HIDING.search(line, position):
+        if (closing := _HIDDEN.get(opening[0])) is None:
+            position = spans.get(opening.start(), opening.end())
+        elif (closed := line.find(closing, opening.end())) >= 0:
+            visible.append(line[start : opening.start()])
+            start = position = closed + len(closing)
+        elif last[closing] >= end:
+            return "".join(visible) + line[start : opening.start()], closing
+        else:
+            break  # a mark that nothing closes is text, as in 100%%
+    return "".join(visible) + line[start:], None

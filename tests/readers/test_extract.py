@@ -127,3 +127,10 @@ def test_logseq_docs(real_data):
     assert result.pages.height == 313
     assert result.rows.height > 1000
     assert ("Block embed", "type", "Feature", True) in result.rows[:, :4].rows()
+
+
+@pytest.mark.parametrize(
+    ("piece", "times"), [("[a:: (b:: ", 30_000), ("<!-- a -->", 50_000), ("<pre>\n", 20_000)]
+)
+def test_marks_by_the_thousand_are_passed_over_once(piece, times):
+    assert fields(piece * times + "\nlast:: field") == [("last", "field", False)]
