@@ -1,15 +1,13 @@
 """A read-only GraphQL schema over the public methods of `Graph` and `View`."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from tagkit._graphql.readable import Readable
 from tagkit.errors import InputError, require_extra
 
-if TYPE_CHECKING:
-    from tagkit.graph import Graph
 
-
-def run(graph: "Graph", query: str, variables: Mapping[str, Any] | None) -> dict[str, Any]:
+def run(graph: Readable, query: str, variables: Mapping[str, Any] | None) -> dict[str, Any]:
     """The standard result of a query. graphql-core is imported only here, at the first one."""
     require_extra("graphql", "graphql", "GraphQL")
     if not isinstance(query, str):

@@ -2,28 +2,39 @@
 
 _ROW = """
   entity: String!  relation: String!  value: String!  edge: Boolean!
-  at: Instant!  until: Instant  seen: Instant!  wrote: Instant!  knowable: Instant!
+  "Null for what has always held." at: Instant
+  until: Instant  seen: Instant!  wrote: Instant!  knowable: Instant!
   source: String!  evidence: String!  confidence: Float  by: String!  id: ID!
+  "Which of the equal events of its statement this is. Null for a state." occurrence: Int
+  "The kept columns that have a value, by name." kept: Kept!
   "`entity`, to read on from." subject: Entity!
   "An edge's `value`, to read on from. Null for a property." target: Entity
 """
-_HELD = f"{_ROW} validFrom: Instant!  validTo: Instant  knownFrom: Instant!"
+_HELD = f"{_ROW} validFrom: Instant  validTo: Instant  knownFrom: Instant!"
 _WALK = "direction: WalkDirection, relations: [String!]"
 
 SCHEMA = f"""
 "ISO 8601 text. As an argument it may have any precision, or be a year or `now`."
 scalar Instant
+"An object of numbers, flags and text. Dates are ISO 8601 text."
+scalar Kept
 
 enum Direction {{ out in }}
 enum WalkDirection {{ out in both }}
 enum Algorithm {{ leiden louvain infomap label_propagation }}
 
-"The graph at one point: at the root, the moment at which the query began."
+enum Measure {{ degree pagerank betweenness closeness components }}
+
+"The graph at one point or in one window: at the root, the moment at which the query began."
 type Query {{
   asOf: Instant!
+  "The first instant after the window that starts at `asOf`. Null at a point."
+  until: Instant
   asKnown: Instant!
   "The same fields at another point. An instant that is left out stays as it is here."
   at(asOf: Instant, asKnown: Instant): Query
+  "The same fields over a window. Without `end`, it is the period that `start` spells."
+  during(start: Instant!, end: Instant, asKnown: Instant): Query
   "Any key, whether or not a row names it."
   entity(key: String!): Entity!
   facts(relations: [String!]): [Fact!]
@@ -36,7 +47,8 @@ type Query {{
   "What differs between this point (`was`) and another (`now`)."
   diff(asOf: Instant, asKnown: Instant): [Change!]
   neighbors(seeds: [String!]!, hops: Int, {_WALK}): [Neighbor!]
-  path(source: String!, target: String!, {_WALK}): Path
+  path(source: String!, target: String!, {_WALK}, weight: String): Path
+  centrality(kind: Measure, {_WALK}, weight: String): [Central!]
   expand(roots: [String!]!, depth: Int!, {_WALK}, budget: Budget, decay: Decay): Expansion
   "An explicit `maxSize: null` is one pass."
   communities(
@@ -70,7 +82,8 @@ type Change {{
 }}
 
 type Neighbor {{ entity: String!  hops: Int!  node: Entity! }}
-type Path {{ nodes: [String!]!  edges: [Fact!]!  confidence: Float  weakest: Fact }}
+type Central {{ entity: String!  score: Float  component: Int  node: Entity! }}
+type Path {{ nodes: [String!]!  edges: [Fact!]!  confidence: Float  weight: Float  weakest: Fact }}
 
 input Budget {{ maxFanoutPerNode: Int  maxTotalNodes: Int  maxRowsScanned: Int }}
 input Decay {{ defaultWeight: Float  floor: Float  weights: [Weight!] }}
@@ -90,5 +103,7 @@ type Level {{ entity: String!  level: Int!  cluster: Int!  parent: Int  leaf: Bo
 
 type Vocabulary {{ relations: [Usage!]!  declarations: [Declaration!]!  order: [String!]! }}
 type Usage {{ relation: String!  assertions: Int!  edges: Int!  entities: Int! }}
-type Declaration {{ relation: String!  cardinality: String  domain: String  range: String }}
+type Declaration {{
+  relation: String!  cardinality: String  domain: String  range: String  dtype: String
+}}
 """

@@ -1,7 +1,7 @@
 """The guard against an end date that is not mapped, which would leave facts open, silently."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import date
 from itertools import product
@@ -57,8 +57,8 @@ def require_no_stray_end(
 
 def _follows(cells: pl.Series, starts: pl.Series, options: ReadOptions) -> bool:
     """Whether a column holds dates that do not precede the starts, and are not just the starts."""
-    layout = options.get("date_format")
-    layout = layout.get("at") if isinstance(layout, dict) else layout
+    formats = options.get("date_format")
+    layout = formats.get("at") if isinstance(formats, Mapping) else formats
     first = cells.drop_nulls().head(_SAMPLE)
     if layout is None and not holds_dates(first) and not is_empty(first, *STILL_OPEN).all():
         return False

@@ -1,11 +1,12 @@
 import json
 import sys
+from datetime import date
 
 import graphql
 import pytest
 
 import tagkit
-from tagkit._graphql.depth import MAX_DEPTH
+from tagkit._graphql.limits import MAX_DEPTH
 from tagkit._graphql.schema import SCHEMA
 from tagkit._query.records import records
 from tests.histories import add
@@ -67,13 +68,15 @@ def test_a_property_has_no_target(staff):
         ('expand(roots: "ann", depth: 1) { edges', "Hop", lambda g, v: v.expand("ann", 1).edges),
         ("communities { members", "Member", lambda g, v: v.communities().members),
         ("communities(maxSize: null) { levels", "Level", lambda g, v: v.communities().levels),
+        ("centrality(kind: pagerank)", "Central", lambda g, v: v.centrality("pagerank")),
         ("vocabulary { relations", "Usage", lambda g, v: g.vocabulary().relations),
         ("vocabulary { declarations", "Declaration", lambda g, v: g.vocabulary().declarations),
     ],
 )
 def test_each_table_is_that_of_its_method(staff, field, kind, read):
     staff.declare("city", cardinality="one")
-    fields = set(graphql.build_schema(SCHEMA).type_map[kind].fields) - {"subject", "target", "node"}
+    fields = set(graphql.build_schema(SCHEMA).type_map[kind].fields)
+    fields -= {"subject", "target", "node", "kept", "occurrence", "component"}
     columns = " ".join(f"{graphql.pyutils.camel_to_snake(name)}: {name}" for name in fields)
     found = data(
         staff, f"{{ at(asOf: 2019) {{ {field} {{ {columns} }} }} }}" + "}" * ("{" in field)
@@ -132,7 +135,7 @@ def test_years_before_one(graph):
 def test_a_write_during_a_query_is_not_seen(staff, monkeypatch):
     def write_instead(view):
         add(staff, ("cy", "city", "Rome", 2020))
-        return view.facts("none")
+        return view.facts().clear()
 
     monkeypatch.setattr(tagkit.View, "conflicts", write_instead)
     query = """{ conflicts { id } ...cy at(asOf: 2021, asKnown: "now") { ...cy } }
@@ -187,6 +190,52 @@ def test_the_deepest_query_allowed(staff):
 def test_too_deep_a_query_reads_nothing(staff, monkeypatch, query):
     monkeypatch.delattr(tagkit.Graph, "at")
     assert f"limit is {MAX_DEPTH}" in refusal(staff, query)
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        '{ at(asOf: 2019) { entity(key: "ann") {'
+        + "neighbors(hops: 9, direction: both) { node {" * 4
+        + "key"
+        + "}}" * 4
+        + "}}}",
+        "{" + "".join(f"a{n}: conflicts {{ id }} " for n in range(5)) + "}",
+        "{"
+        + "".join(f"a{n}: __schema {{ types {{ fields {{ name }} }} }} " for n in range(50))
+        + "}",
+    ],
+    ids=["fan-out", "repeated scans", "introspection"],
+)
+def test_too_much_work_gives_nothing(staff, monkeypatch, query):
+    monkeypatch.setattr("tagkit._graphql.limits.MAX_WORK", 6000)
+    assert "more work than the limit" in refusal(staff, query)
+    assert data(staff, "{ conflicts { value } }") == {"conflicts": [{"value": "Bergen"}]}
+
+
+def test_too_long_a_query(staff, monkeypatch):
+    monkeypatch.setattr("tagkit._graphql.execution.MAX_TOKENS", 100)
+    assert "100 tokens" in refusal(staff, "{" + "asOf " * 100 + "}")
+
+
+def test_events_in_a_window(graph):
+    gifts = {"at": ["2020-03-04"] * 2 + ["2020-04-01"], "sum": [5, 5, 7], "due": date(2021, 1, 1)}
+    constants = {"entity": "a", "edge": True, "source": "s"}
+    graph.add(gifts, relation="paid", value="b", event=True, keep=["sum", "due"], **constants)
+    graph.add({"at": "always"}, relation="knows", value="c", **constants)
+    found = data(
+        graph,
+        """{ during(start: "2020-03") { asOf until facts { at kept } assertions { occurrence }
+        at(asKnown: "now") { until } path(source: "a", target: "b", weight: "sum",
+        relations: "paid") { weight }
+        centrality(relations: "paid", weight: "sum") { score } } }""",
+    )["during"]
+    gift = {"at": "2020-03-04T00:00:00Z", "kept": {"sum": 5, "due": "2021-01-01"}}
+    assert found["facts"] == [{"at": None, "kept": {}}, gift, gift]
+    assert (found["asOf"], found["until"]) == ("2020-03-01", "2020-04-01")
+    assert found["at"] == {"until": "2020-04-01"}
+    assert len({row["occurrence"] for row in found["assertions"]}) == len(found["assertions"]) == 3
+    assert (found["path"], found["centrality"]) == ({"weight": 10}, [{"score": 10}] * 2)
 
 
 def test_introspection(staff):

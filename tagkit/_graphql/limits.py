@@ -1,4 +1,4 @@
-"""The limit on how deeply a query may nest."""
+"""The limits on a query's size, its depth and the work that it causes."""
 
 from functools import cache
 
@@ -14,7 +14,30 @@ from graphql import (
     SelectionSetNode,
 )
 
+MAX_TOKENS = 50_000
 MAX_DEPTH = 12
+# A unit of work is a row read, or an item or field given. A read has a price of its own.
+MAX_WORK = 500_000
+LOOKUP, SCAN = 100, 5_000
+
+
+class WorkExceeded(BaseException):
+    """No `Exception`, which would fail one field and let the others go on."""
+
+
+class Work:
+    """The work done for one query so far."""
+
+    def __init__(self) -> None:
+        self._left = MAX_WORK
+
+    def spend(self, units: int) -> None:
+        self._left -= units
+        if self._left < 0:
+            raise WorkExceeded(
+                f"the query needs more work than the limit of {MAX_WORK:,} rows and fields; ask "
+                "for less at a time, or read it as a frame"
+            )
 
 
 def depth_errors(document: DocumentNode) -> list[GraphQLError]:
