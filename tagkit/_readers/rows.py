@@ -147,7 +147,11 @@ def type_kept(data: Input, layout: Layout, options: ReadOptions) -> Input:
                 rows = rows.with_columns(pl.lit(None).alias(name))
                 continue
             is_text = untyped and cells.dtype == pl.String
-            dtype = plain_type(cells, options) if is_text else type_of(cells)
+            dtype = (
+                plain_type(cells, options, exported=layout.is_export(data.given.columns))
+                if is_text
+                else type_of(cells)
+            )
         typed = as_type(cells, dtype, options)
         faults = _unread(cells, typed, f"{name} is not of the type {dtype}")
         rows = rows.with_columns(typed, fault=pl.coalesce("fault", *faults))

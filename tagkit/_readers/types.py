@@ -7,7 +7,7 @@ from tagkit._model.instants import as_instants
 from tagkit._readers.cells import EXACT_FLOATS, as_flags, as_text, is_empty
 from tagkit._readers.dates import read_dates
 from tagkit._readers.options import ReadOptions
-from tagkit.errors import require_choice
+from tagkit.errors import InputError, require_choice
 
 TYPES: dict[str, pl.DataType] = {
     "text": pl.String(),
@@ -28,6 +28,7 @@ _SHAPES = {
     "date": _DAY,
     "datetime": _DAY + "(?:[T ][0-9]{2}:[0-9]{2}.*)?",
 }
+_DRESSED = r"^[(\p{Sc}\x{2212} -]*(?:0|[1-9][0-9]*)(?:[\s'\x{2019}.,][0-9]{3})*(?:[.,][0-9]+)?[\s\p{Sc})-]*$"
 _GROUPED = r"^[+-]?[1-9][0-9]{0,2}(?:,[0-9]{3})+(?:\.[0-9]+)?$"
 
 
@@ -43,14 +44,28 @@ def type_of(column: pl.Series) -> str:
     return names.get(dtype.base_type(), "text")
 
 
-def plain_type(text: pl.Series, options: ReadOptions) -> str:
-    """The type in whose plain spelling a whole column of text is written."""
+def plain_type(text: pl.Series, options: ReadOptions, *, exported: bool) -> str:
+    """The type in whose plain spelling a whole column of text is written.
+
+    Numbers dressed as `$1,200` or `4,5` may be meant as text, and are if a graph `exported` them.
+    """
     cells = text.unique()
     cells = cells.filter(~is_empty(cells)).str.strip_chars()
-    spelled = cells.str.replace(",", ".", literal=True) if options.get("decimal_comma") else cells
+    spelled = cells
+    if not exported and (
+        options.get("decimal_comma") is not None
+        or cells.str.contains(r",[0-9]{3}\.|\x{2212}").any()
+    ):
+        spelled = _plain_numbers(cells, options.get("decimal_comma") or False)
     for name, shape in _SHAPES.items():
         if len(cells) and spelled.str.contains(f"^{shape}$").all():
             return "text" if as_type(cells, name, options).has_nulls() else name
+    dressed = cells.filter(~cells.str.contains(r"^-?[0-9]+(?:\.[0-9]+)?$"))
+    if not exported and len(dressed) and cells.str.contains(_DRESSED).all():
+        raise InputError(
+            f"{text.name} holds {dressed[0]!r}, which could be a number or text; pass "
+            f"keep={{{text.name!r}: 'number'}} or keep={{{text.name!r}: 'text'}}"
+        )
     return "text"
 
 
@@ -70,7 +85,7 @@ def as_type(column: pl.Series, dtype: str, options: ReadOptions) -> pl.Series:
     if column.dtype.is_integer() or column.dtype == pl.Float64:
         numbers = column.cast(pl.Float64).fill_nan(None)
     else:
-        column = _without_grouping(as_text(column), options.get("decimal_comma"))
+        column = _plain_numbers(_undressed(as_text(column)), options.get("decimal_comma"))
         numbers = column.cast(pl.Float64, strict=False).fill_nan(None)
     if dtype == "number":
         return numbers
@@ -100,15 +115,28 @@ def _as_dates(column: pl.Series, dtype: str, options: ReadOptions) -> pl.Series:
     return moments.dt.date().set((moments.dt.truncate("1d") != moments).fill_null(False), None)
 
 
-def _without_grouping(text: pl.Series, decimal_comma: bool | None) -> pl.Series:
+def _undressed(text: pl.Series) -> pl.Series:
+    """Numbers without a currency sign, and with an accountant's minus in front."""
+    if not text.str.contains(r"[\p{Sc})]|-\s*$").any():
+        return text
+    text = text.str.replace(r"\s*\p{Sc}\s*", "").str.strip_chars()
+    return text.str.replace(r"^\((.*)\)$|^(.+)-$", "-${1}${2}")
+
+
+def _plain_numbers(text: pl.Series, decimal_comma: bool | None) -> pl.Series:
     """Numbers with a decimal point and no thousands. `1,234` alone could be either, and stays."""
     text = text.str.strip_chars()
     if not text.str.contains(r"[^0-9e+-]" if decimal_comma else r"[^0-9.e+-]").any():
         return text
-    text = text.str.replace("\N{MINUS SIGN}", "-").str.replace_all(r"[\s'’]([0-9]{3})", "${1}")  # noqa: RUF001
+    text = text.str.replace(r"\x{2212}", "-").str.replace_all(r"[\s'\x{2019}]([0-9]{3})", "${1}")
+    if decimal_comma is None:
+        if text.str.contains(r",[0-9]{3}[.,]|\.(?:[0-9]{1,2}|[0-9]{4,})$").any():
+            decimal_comma = False
+        elif text.str.contains(r"\.[0-9]{3},|,(?:[0-9]{1,2}|[0-9]{4,})$").any():
+            decimal_comma = True
+        else:
+            return text
     if decimal_comma:
         text = text.str.replace_many([",", "."], [".", ","])
     grouped = text.str.contains(_GROUPED).fill_null(False)
-    if decimal_comma is None and not text.filter(grouped).str.contains(",.*[.,]").any():
-        return text
     return text.str.replace_all(",", "", literal=True).zip_with(grouped, text)

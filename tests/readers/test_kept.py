@@ -25,6 +25,7 @@ def kept(tmp_path, *files, keep="n", **options):
         ([["1.50"], ["007", "NA"]], ["1.50", "007", "NA"]),
         ([["1E5", "12"]], ["1E5", "12"]),
         ([["12345678901234567890123"]], ["12345678901234567890123"]),
+        ([["1,200.5", "3,000", "\N{MINUS SIGN}4"]], [1200.5, 3000.0, -4.0]),
         ([["TRUE", "false"]], [True, False]),
         ([["2020-02-29"]], [date(2020, 2, 29)]),
         ([["2021-02-29"]], ["2021-02-29"]),
@@ -33,6 +34,12 @@ def kept(tmp_path, *files, keep="n", **options):
 )
 def test_a_kept_column_of_text_has_the_type_that_all_its_cells_spell(tmp_path, files, expected):
     assert kept(tmp_path, *files)["n"].equals(pl.Series(expected), check_dtypes=True)
+
+
+@pytest.mark.parametrize("cell", ["4,5", "1,200", "$5", "(4.5)", "1 200"])
+def test_a_dressed_number_may_be_meant_as_text(tmp_path, cell):
+    with pytest.raises(InputError, match=r"keep=\{'n': 'number'\} or"):
+        kept(tmp_path, ["1", cell])
 
 
 def test_a_declared_type_refuses_what_does_not_fit(tmp_path):
@@ -45,6 +52,8 @@ def test_a_declared_type_refuses_what_does_not_fit(tmp_path):
     ("cells", "comma", "expected"),
     [
         (["1,234"], None, [None]),
+        (["1.234,5", "-4,5"], None, [1234.5, -4.5]),
+        (["$1,200.50", "(4.5)", "3-", "5 kg"], None, [1200.5, -4.5, -3, None]),
         (["1,234"], False, [1234]),
         (["1,234", "2,000.5", "1,5"], None, [1234, 2000.5, None]),
         (["1.234,5", "1 000", "0,5"], True, [1234.5, 1000, 0.5]),
