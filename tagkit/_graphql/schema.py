@@ -5,7 +5,7 @@ _ROW = """
   "Null for what has always held." at: Instant
   until: Instant  seen: Instant!  wrote: Instant!  knowable: Instant!
   source: String!  evidence: String!  confidence: Float  by: String!  id: ID!
-  "Which of the equal events of its statement this is. Null for a state." occurrence: Int
+  "What tells an event from the others of its statement. Null for a state." occurrence: ID
   "The kept columns that have a value, by name." kept: Kept!
   "`entity`, to read on from." subject: Entity!
   "An edge's `value`, to read on from. Null for a property." target: Entity

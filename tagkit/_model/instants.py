@@ -7,6 +7,7 @@ from typing import TypeAlias, cast
 import numpy as np
 import polars as pl
 
+from tagkit._forks import require_working_threads
 from tagkit._model.columns import ALWAYS, INSTANT, OPEN, SECOND
 from tagkit._model.iso import DAY, HOUR, month_start, read_iso
 from tagkit.errors import InputError
@@ -155,6 +156,7 @@ def _bounded(counts: pl.Series, unit: int) -> pl.Series:
 
 
 def _rare_micros(value: object) -> int | None:
+    require_working_threads()
     if isinstance(value, str):
         return _text_micros(value)
     if isinstance(value, int | np.integer) and not isinstance(value, bool):

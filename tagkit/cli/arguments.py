@@ -125,6 +125,7 @@ def _load(command: ArgumentParser) -> None:
         help="such as %%d/%%m/%%y, unix, unix_ms or excel; seen=%%d/%%m/%%y for one column",
     )
     add("--dayfirst", action=BooleanOptionalAction, help="whether 03/04/2020 is in April")
+    add("--century", type=int, metavar="YEAR", help="where two-digit years lie, such as 1900")
     add("--decimal-comma", **_SWITCH, help="record the property value 1,5 as 1.5")
     add("--encoding", metavar="NAME", help="if not UTF-8")
     add("--separator", type=_separator, metavar="CHARACTER", help=r"\t is a tab")
