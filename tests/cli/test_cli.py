@@ -259,8 +259,11 @@ def test_sql_binds_parameters(ask, jobs):
         ("NULL::INT[]", None),
         ("[]::BLOB[]", []),
         ("[1, 2]::INT[2]", [1, 2]),
-        ("MAP {1: instant(-431)}", [{"key": 1, "value": "-0431-01-01T00:00:00Z"}]),
-        ("instant(-431)::DATE", "-0431-01-01"),
+        (
+            "MAP {1: TIMESTAMPTZ '0432-01-01 (BC) 00:00:00+00'}",
+            [{"key": 1, "value": "-0431-01-01T00:00:00Z"}],
+        ),
+        ("TIMESTAMPTZ '0432-01-01 (BC) 00:00:00+00'::DATE", "-0431-01-01"),
         ("TIMESTAMP '2020-01-02 03:04:05'", "2020-01-02T03:04:05.000000"),
         ("TIME '10:00'", "10:00:00"),
         ("'infinity'::TIMESTAMPTZ", "infinity"),
