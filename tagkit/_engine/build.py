@@ -10,8 +10,7 @@ from operator import call
 
 import polars as pl
 
-from tagkit._engine import orders
-from tagkit._engine.directory import pair_key
+from tagkit._engine import carried, orders
 from tagkit._engine.layer import Layer, Parts
 from tagkit._engine.lexicon import Lexicon, distinct, lexicon_parts
 from tagkit._model import frames, precedence, resolution
@@ -22,14 +21,13 @@ Columns = Callable[[str], pl.Series]
 Keep = Callable[[str, pl.DataFrame], pl.DataFrame]
 
 # Raise this when a layer's tables change: saved ones are then rebuilt.
-LAYOUT = 4
+LAYOUT = 5
 
-_CARRIED = ("id", "seen", "source", "evidence", "confidence", "by", "wrote", "seq", "hold")
 _ROWS_RESOLVED_AT_ONCE = 500_000
 # Many steps use one core, so two run at a time, as long as that takes little memory.
 _ROWS_BUILT_IN_THREADS = range(frames.MANY_ROWS, 15_000_000)
 
-entity, relation, value = pl.col("entity"), pl.col("relation"), pl.col("value")
+value = pl.col("value")
 
 
 def in_memory(name: str, table: pl.DataFrame) -> pl.DataFrame:
@@ -62,9 +60,7 @@ class Builder:
     def layer(self, terms: Lexicon, relations: Lexicon, cardinalities: pl.DataFrame) -> Layer:
         """Resolve the assertions, whose texts are all in the lexicons."""
         rows, order = self._ranked_rows(terms, relations)
-        if OCCURRENCE in self._extras:
-            rows = rows.with_columns(self._columns(OCCURRENCE).rechunk()[order])
-        self._run(partial(self._resolve, rows, cardinalities), partial(self._carry, order))
+        self._run(partial(self._resolve, rows, cardinalities), partial(self._carry, rows, order))
         layer = Layer(self._parts, terms, relations)
         # In memory an order is made when it is first read; what is kept must be complete.
         if self._keeper is not in_memory:
@@ -86,6 +82,7 @@ class Builder:
             lambda: terms.encode(column("value")),
             lambda: relations.encode(column("relation")),
             lambda: self._edge,
+            lambda: column("hold"),
             lambda: column("at").to_physical(),
             lambda: column("until").to_physical().fill_null(OPEN),
             lambda: column("knowable").to_physical(),
@@ -93,32 +90,24 @@ class Builder:
             lambda: frames.column(column("id").to_frame(), fingerprint()),
         ]
         rows = pl.DataFrame(frames.side_by_side(call, makers, threads=self._threads)).rechunk()
-        event = (
-            pl.lit(column(OCCURRENCE)).is_not_null()
-            if OCCURRENCE in self._extras
-            else pl.lit(False)
-        )
+        event = pl.lit(False)
+        if OCCURRENCE in self._extras:
+            rows, event = rows.with_columns(column(OCCURRENCE)), pl.col(OCCURRENCE).is_not_null()
         empty, edge = value.eq_missing(terms.code("")), pl.col("edge")
         rows = rows.with_columns(
             retraction=empty & ~edge, erased=empty & edge, event=event & ~empty
         )
         order = resolution.rank_order(rows, *PAIR)
-        rows = rows[order]
-        self.keep("pairs", rows.select(pair_key(entity, relation)))
-        return self.keep("rows.coded", rows), order
+        return self.keep("rows.coded", rows[order]), order
 
-    def _carry(self, order: pl.Series) -> None:
-        """Keep what the rules do not read."""
-        for name in _CARRIED:
-            self.keep(f"rows.{name}", self._columns(name).rechunk()[order].to_frame())
+    def _carry(self, rows: pl.DataFrame, order: pl.Series) -> None:
         # A table's name becomes a file's, so a kept column's own name stays out of it.
-        for place, name in enumerate(self._extras):
-            self.keep(f"extras.{place:04}", self._columns(name).rechunk()[order].to_frame())
+        for place, name in enumerate((*carried.NAMES, *self._extras)):
+            for kind, table in carried.packed(self._columns(name), order, rows).items():
+                self.keep(f"carried.{place:04}.{kind}", table)
 
     def _resolve(self, rows: pl.DataFrame, cardinalities: pl.DataFrame) -> None:
-        for name, table in resolved_tables(
-            rows, self._parts["pairs"]["key"], cardinalities
-        ).items():
+        for name, table in resolved_tables(rows, cardinalities).items():
             self.keep(name, table)
 
     def _keep_order(self, layer: Layer, name: str) -> None:
@@ -126,12 +115,12 @@ class Builder:
             self.keep(part, table)
 
 
-def resolved_tables(rows: pl.DataFrame, pairs: pl.Series, cardinalities: pl.DataFrame) -> Parts:
-    """What the rules make of coded rows in rank order, given the key of each one's pair."""
+def resolved_tables(rows: pl.DataFrame, cardinalities: pl.DataFrame) -> Parts:
+    """What the rules make of coded rows in rank order."""
     replaced, rectangles, overruled = [], [], []
-    # The rules' working memory is bounded by taking a slice of whole pairs at a time.
-    for run in frames.whole_runs(pairs, _ROWS_RESOLVED_AT_ONCE):
-        some = rows[run].drop(_CARRIED, strict=False)
+    # The rules' working memory is bounded by taking a slice of whole subjects at a time.
+    for run in frames.whole_runs(rows["entity"], _ROWS_RESOLVED_AT_ONCE):
+        some = rows[run]
         if "rank" in rows:
             later, spans, stopped = precedence.resolve(some, cardinalities)
             overruled.append(stopped.with_columns(pl.col("row", "by") + run.start))

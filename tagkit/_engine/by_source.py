@@ -25,7 +25,7 @@ def spells_by_source(index: Index, rows: pl.Series, as_known: int, *, shared: bo
         `entity, relation, source, value, valid_from, valid_to` as codes and microseconds, with
         `edge`, and whether the pair `holds_one` value.
     """
-    said = index.rows.select(*PAIR, "source", "event")[rows].with_columns(row=rows)
+    said = pl.DataFrame(index.gathered([*PAIR, "event", "source"], rows)).with_columns(row=rows)
     said = said.filter(~resolution.is_event)
     if shared:
         new_pair = resolution.starts(*PAIR)

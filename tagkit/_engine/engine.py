@@ -237,8 +237,8 @@ class Engine:
     def labels_at(self, probes: pl.DataFrame) -> pl.Series:
         """The same for `entity, start, stop, known`: each in its own window."""
         found = self.lookup(probes.with_columns(relation=pl.lit(LABEL)))
-        places, texts = found.filter(pl.col("probe").is_first_distinct()).frame("probe", "value")
-        return probes["entity"].clone().scatter(places, texts)
+        places, texts = found.filter(pl.col("probe").is_first_distinct()).codes("probe", "value")
+        return probes["entity"].clone().scatter(places, self.texts(texts))
 
     def spells_by_source(
         self,

@@ -24,7 +24,7 @@ from tagkit._model.columns import (
     TIMELINE,
 )
 from tagkit._model.declarations import cardinality_spans, declared, is_declaration
-from tagkit._model.frames import between, gathered
+from tagkit._model.frames import CORES, MANY_ROWS, between, side_by_side
 from tagkit._model.keys import fold_keys
 from tagkit._model.resolution import starts
 from tagkit._model.window import Window
@@ -60,20 +60,13 @@ class Index:
             self.rows = pl.concat([base.rows, patch.rows.select(base.rows.columns)], rechunk=False)
             self.rectangles = pl.concat([base.rectangles, renumbered], rechunk=False)
         self.rectangle_columns = frozenset(self.rectangles.columns)
-        # Kept apart from the rows' own columns, with whose names a kept one might clash.
-        self._extras = {
-            name: pl.concat([_extra(layer, name, column) for layer in layers], rechunk=False)
-            for name, column in layers[-1].extras.items()
-        }
         recent = self.terms.has_recent or self.relations.has_recent
         self._in_key_order = len(layers) == 1 and not recent
         self.holds: tuple[str, ...] = ()
-        self.extras = list(self._extras)
-        self.statement: tuple[str, ...] = STATEMENT
+        self.extras = [name for name in base.carried if name not in ASSERTION]
+        self.statement = (*STATEMENT, *([OCCURRENCE] if OCCURRENCE in self.extras else []))
         self.is_ranked = "rank" in self.rows
-        if OCCURRENCE in self._extras:
-            self.statement += (OCCURRENCE,)
-            self.rows = self.rows.with_columns(self._extras[OCCURRENCE])
+        self._row_columns = frozenset(self.rows.columns)
 
     @classmethod
     def of(cls, parts: Parts) -> Self:
@@ -96,8 +89,7 @@ class Index:
 
     def patched(self, added: pl.DataFrame, touched: pl.Series, declarations: pl.DataFrame) -> Self:
         """This base with `added` assertions, resolving only them and the `touched` base rows."""
-        rows = pl.concat([self.assertions(touched), added], how="diagonal")
-        extras = [name for name in rows.columns if name not in ASSERTION]
+        rows, extras = pl.concat([self.assertions(touched), added], how="diagonal"), self.extras
         terms = self.terms.including(added["entity"], added["value"])
         relations = self.relations.including(added["relation"])
         patch = _layer(Builder(rows.get_column, extras=extras), terms, relations, declarations)
@@ -113,13 +105,19 @@ class Index:
         """The rows of some pairs, given as text or as codes; each pair's come in rank order."""
         if pairs.schema["entity"] == pl.String:
             pairs = self.encode(pairs.select(PAIR))
-        keys = pairs.select(pair_key(pl.col("entity"), pl.col("relation"))).to_series()
-        keys = keys.drop_nulls().unique().sort()
-        return self._rows_between(keys, keys + 1)
+        key = pair_key(pl.col("entity"), pl.col("relation"))
+        rows = self.rows_about(pairs["entity"].drop_nulls().unique().sort())
+        wanted = key.is_in(pairs.select(key).to_series().implode())
+        return rows.filter(self.rows.select(PAIR)[rows].select(wanted).to_series())
 
     def rows_about(self, entities: pl.Series) -> pl.Series:
         """The rows whose subject has one of these codes."""
-        return self._rows_between(*_key_ranges(entities))
+        found, offset = [], 0
+        for layer in self.layers:
+            found.append(between(layer.rows["entity"], entities, entities + 1) + offset)
+            offset += layer.rows.height
+        rows = pl.concat(found).alias("row")
+        return rows.filter(self.is_live(rows))
 
     def rectangles_at(self, nodes: pl.Series, direction: str) -> pl.Series:
         """The rectangles that leave some nodes (`out`) or point at them (`in`)."""
@@ -146,14 +144,6 @@ class Index:
             .filter(Window.ever(as_known).meets())
         )
         return rows.to_frame("row").join(known, "row", maintain_order="left")["number"]
-
-    def _rows_between(self, firsts: pl.Series, stops: pl.Series) -> pl.Series:
-        found, offset = [], 0
-        for layer in self.layers:
-            found.append(between(layer["pairs"]["key"], firsts, stops) + offset)
-            offset += layer.rows.height
-        rows = pl.concat(found).alias("row")
-        return rows.filter(self.is_live(rows))
 
     def rows_where(self, test: pl.Expr) -> pl.Series:
         """The rows that pass a test of their coded columns."""
@@ -252,16 +242,30 @@ class Index:
         return column.cast(INSTANT) if name in _CODED_INSTANTS else column
 
     def gathered(self, names: Sequence[str], rows: pl.Series) -> dict[str, pl.Series]:
-        """Some coded columns of some rows; a null number gives a row of nulls."""
-        columns = [self._column(name) for name in names]
-        if len(self.layers) == 1 and columns:
-            return pl.DataFrame(columns)[rows].to_dict()
-        return {column.name: gathered(column, rows) for column in columns}
+        """Some coded columns of some rows. A null number gives a row of nulls.
 
-    def _column(self, name: str) -> pl.Series:
-        if name == "hold" and self.holds:
-            return self._on_hold
-        return self._extras[name] if name in self._extras else self.rows[name]
+        A kept column may share its name with one of the rules' own, which is then the one given.
+        """
+        ruled = [self._ruled(name) for name in names if name in self._row_columns]
+        others = [name for name in names if name not in self._row_columns]
+        return (pl.DataFrame(ruled)[rows].to_dict() if ruled else {}) | self.carried(others, rows)
+
+    def _ruled(self, name: str) -> pl.Series:
+        return self._on_hold if name == "hold" and self.holds else self.rows[name]
+
+    def carried(self, names: Sequence[str], rows: pl.Series) -> dict[str, pl.Series]:
+        """The same for columns that the rules do not read, kept ones among them."""
+        base, *patches = self.layers
+        first_late, late = base.rows.height, rows.clear()
+        if patches and names and len(late := (rows >= first_late).arg_true()):
+            in_patch, rows = rows[late] - first_late, rows.clip(None, first_late - 1)
+
+        def column(name: str) -> pl.Series:
+            cells = base.carried[name](rows)
+            return cells.scatter(late, patches[0].carried[name](in_patch)) if len(late) else cells
+
+        threads = min(len(names), CORES) if len(rows) >= MANY_ROWS else 1
+        return dict(zip(names, side_by_side(column, names, threads=threads), strict=True))
 
     def with_holds(self, holds: tuple[str, ...]) -> Self:
         """The same index, in which the rows that name some entities are on hold too."""
@@ -277,11 +281,12 @@ class Index:
         return self.rows.select(pl.col("hold") | names).to_series()
 
     def ids(self, rows: pl.Series) -> pl.Series:
-        return gathered(self.rows["id"], rows)
+        return self.carried(["id"], rows)["id"]
 
     def assertions(self, rows: pl.Series) -> pl.DataFrame:
         """Some rows as they were recorded."""
-        return self.decode(pl.DataFrame(self.gathered([*ASSERTION, *self.extras], rows)))
+        columns = self.gathered(ASSERTION.names(), rows) | self.carried(self.extras, rows)
+        return self.decode(pl.DataFrame([columns[name] for name in (*ASSERTION, *self.extras)]))
 
     def whole_timeline(self) -> pl.DataFrame:
         """Of an index that has no patch."""
@@ -298,8 +303,10 @@ class Index:
 
     @cached_property
     def _extras_since(self) -> dict[str, int]:
-        used = {name: one.is_not_null() for name, one in self._extras.items()}
-        since = {name: self.rows["knowable"].filter(mask).min() for name, mask in used.items()}
+        every_row, since = pl.int_range(self.rows.height, dtype=pl.UInt32, eager=True), {}
+        for name in self.extras:
+            used = self.carried([name], every_row)[name].is_not_null()
+            since[name] = self.rows["knowable"].filter(used).min()
         return {name: first for name, first in since.items() if isinstance(first, int)}
 
     @cached_property
@@ -336,10 +343,6 @@ class Index:
 _CODED_INSTANTS = ("at", "until", "knowable", *BOUNDS)
 _ENDS = ("until", "valid_to", "known_to")
 _NO_INSTANT = pl.Series([None], dtype=pl.Int64)
-
-
-def _extra(layer: Layer, name: str, like: pl.Series) -> pl.Series:
-    return layer.extras[name] if name in layer.extras else like.clear(layer.rows.height)
 
 
 def _key_ranges(nodes: pl.Series) -> tuple[pl.Series, pl.Series]:

@@ -1,5 +1,6 @@
 """One immutable piece of an index: some pairs' rows, their rectangles, and orders over them."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar, cast
@@ -7,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar, cast
 import numpy as np
 import polars as pl
 
-from tagkit._engine import orders
+from tagkit._engine import carried, orders
 from tagkit._engine.boxes import level_starts
 from tagkit._engine.directory import Array, Directory, frozen
 from tagkit._engine.lexicon import Lexicon
@@ -37,14 +38,22 @@ class Order(NamedTuple):
 
 
 class Layer:
-    """The named tables that `build` makes, in memory or mapped from disk."""
+    """The named tables that `build` makes, in memory or mapped from disk.
+
+    Attributes:
+        rows: the columns that the rules read, in rank order.
+        carried: how to read each other column.
+    """
 
     def __init__(self, parts: Parts, terms: Lexicon, relations: Lexicon) -> None:
         self._parts, self.terms, self.relations = parts, terms, relations
         columns = [part for name, part in parts.items() if name.startswith("rows.")]
         self.rows = pl.DataFrame([column for part in columns for column in part])
-        extras = [parts[name].to_series() for name in sorted(parts) if name.startswith("extras.")]
-        self.extras = {column.name: column for column in extras}
+        packs: dict[str, Parts] = defaultdict(dict)
+        for name in sorted(name for name in parts if name.startswith("carried.")):
+            _, place, kind = name.split(".")
+            packs[place][kind] = parts[name]
+        self.carried = dict(carried.unpacked(tables, self.rows) for tables in packs.values())
         self.rectangles = parts["rectangles"]
         self._orders: dict[str, Order] = {}
 

@@ -7,11 +7,11 @@ import numpy as np
 import polars as pl
 
 from tagkit._engine.build import resolved_tables
-from tagkit._engine.directory import pair_key
+from tagkit._engine.carried import Column
 from tagkit._engine.index import Index
 from tagkit._engine.layer import Layer
 from tagkit._model import resolution
-from tagkit._model.columns import OCCURRENCE, OPEN, PAIR
+from tagkit._model.columns import OPEN, PAIR
 from tagkit._model.declarations import ALIAS, DECLARATIONS, LABEL, SAME_AS, is_declaration
 from tagkit._model.window import Window
 from tagkit.errors import InputError, listed
@@ -72,13 +72,6 @@ def through(
     return _whole(index, choice, links)
 
 
-class _Picked(NamedTuple):
-    """Coded rows, and their extra columns."""
-
-    rows: pl.DataFrame
-    extras: pl.DataFrame
-
-
 def _whole(index: Index, choice: Choice, links: pl.DataFrame) -> Index:
     rows = _picked(index, index.rows_where(entity.is_not_null()), choice, links)
     return Index((_layer(index, rows),), np.zeros(0, bool), links)
@@ -87,40 +80,39 @@ def _whole(index: Index, choice: Choice, links: pl.DataFrame) -> Index:
 def _patched(whole: Index, index: Index, choice: Choice, links: pl.DataFrame) -> Index:
     base, patch = index.layers
     touched = whole.rows_of(patch.rows.select(_joined(entity, links), "relation"))
-    later = (patch.rows["seq"] > base.rows["seq"].max()).arg_true() + base.rows.height
+    in_patch = pl.int_range(base.rows.height, index.rows.height, dtype=pl.UInt32, eager=True)
+    # The patch's other rows are copies of the base's, which `touched` has.
+    copies = index.stale.sum()
+    later = in_patch[index.carried(["seq"], in_patch)["seq"].arg_sort()[copies:]]
     added = _picked(index, later, choice, links)
-    before = _Picked(whole.rows.select(added.rows.columns)[touched], _extras(whole, touched))
-    rows = _sorted(
-        _Picked(*(pl.concat(both, rechunk=True) for both in zip(before, added, strict=True)))
-    )
+    rows = pl.concat([whole.rows.select(added.columns)[touched], added], rechunk=True)
+    rows = rows[resolution.rank_order(rows, *PAIR)]
     stale = np.zeros(whole.rows.height, bool)
     stale[touched.to_numpy()] = True
     return Index((whole.layers[0], _layer(index, rows)), stale, links)
 
 
-def _picked(index: Index, numbers: pl.Series, choice: Choice, links: pl.DataFrame) -> _Picked:
-    """Those of some rows that are chosen, re-keyed and ranked, in rank order."""
-    keys = index.rows.select(*PAIR, "value", "edge", "source", *resolution.RANKED_BY)
-    keys = keys if len(numbers) == keys.height else keys[numbers]
-    keys = keys.with_columns(number=numbers, declares=_declares(index, keys))
+def _picked(index: Index, numbers: pl.Series, choice: Choice, links: pl.DataFrame) -> pl.DataFrame:
+    """Those of some rows that are chosen, re-keyed and ranked: in rank order, with `origin`."""
+    keys = index.rows.drop("replaced")
+    keys = keys if len(numbers) == keys.height and numbers.is_sorted() else keys[numbers]
+    keys = keys.with_columns(origin=numbers, declares=_declares(index, keys))
+    if choice.sources is not None or choice.ranks:
+        keys = keys.with_columns(index.carried(["source"], numbers)["source"])
     if choice.sources is not None:
         always = pl.col("declares") | index.of_relations([LABEL, ALIAS])
         keys = keys.filter(pl.col("source").is_in(choice.sources) | always)
-    changed = []
     if links.height:
         target = pl.when("edge").then(_joined(value, links)).otherwise(value).alias("value")
         # A link between what is now one entity would be a loop in its network.
         is_link = index.of_relations(SAME_AS) & pl.col("edge") & (entity == value)
         keys = keys.with_columns(_joined(entity, links), target).filter(~is_link)
-        changed += ["entity", "value"]
     if choice.ranks:
         rank = pl.col("source").replace_strict(dict(choice.ranks), default=choice.other_rank)
         keys = keys.with_columns(rank=pl.when("declares").then(0).otherwise(rank).cast(pl.UInt32))
-        changed.append("rank")
-    if changed or len(index.layers) > 1:
-        keys = keys[resolution.rank_order(keys, *PAIR)]
-    rows = index.rows.drop("replaced", *changed, strict=False)[keys["number"]]
-    return _Picked(rows.hstack(keys.select(changed)).rechunk(), _extras(index, keys["number"]))
+    keys = keys.drop("source", "declares", strict=False).rechunk()
+    reordered = links.height or choice.ranks or len(index.layers) > 1
+    return keys[resolution.rank_order(keys, *PAIR)] if reordered else keys
 
 
 def _declares(index: Index, rows: pl.DataFrame) -> pl.Series:
@@ -133,27 +125,16 @@ def _joined(codes: pl.Expr, links: pl.DataFrame) -> pl.Expr:
     return codes.replace(links["old"], links["new"]) if links.height else codes
 
 
-def _extras(index: Index, rows: pl.Series) -> pl.DataFrame:
-    return pl.DataFrame(index.gathered(index.extras, rows)).rechunk()
-
-
-def _sorted(picked: _Picked) -> _Picked:
-    order = resolution.rank_order(picked.rows, *PAIR)
-    return _Picked(
-        picked.rows[order], picked.extras[order] if picked.extras.width else picked.extras
-    )
-
-
-def _layer(index: Index, picked: _Picked) -> Layer:
-    rows, extras = picked
-    pairs = rows.select(pair_key(entity, pl.col("relation")))
-    tables = {
-        "rows.all": rows.drop(OCCURRENCE, strict=False),
-        **{f"extras.{place:04}": column.to_frame() for place, column in enumerate(extras)},
-        "pairs": pairs,
-        "declarations": index.declarations,
-        **resolved_tables(rows, pairs["key"], index.cardinalities),
-    }
-    return Layer(
+def _layer(index: Index, rows: pl.DataFrame) -> Layer:
+    tables = {"rows.coded": rows, "declarations": index.declarations}
+    tables |= resolved_tables(rows, index.cardinalities)
+    layer = Layer(
         {name: one.rechunk() for name, one in tables.items()}, index.terms, index.relations
     )
+    origin = layer.rows["origin"]
+
+    def from_origin(name: str) -> Column:
+        return lambda places: index.carried([name], origin[places])[name]
+
+    layer.carried = {name: from_origin(name) for name in index.layers[0].carried}
+    return layer

@@ -61,7 +61,14 @@ class Rows:
 
     def frame(self, *names: str) -> pl.DataFrame:
         """Columns as users see them; by default, all that the log or the timeline has."""
-        return self._index.decode(self.codes(*(names or (*self._whole, *self.extras))))
+        names = names or (*self._whole, *self.extras)
+        kept = self.kept(*(name for name in names if name in self._index.extras))
+        columns = self.codes(*(name for name in names if name not in kept)).to_dict() | kept
+        return self._index.decode(pl.DataFrame([columns[name] for name in names]))
+
+    def kept(self, *names: str) -> dict[str, pl.Series]:
+        """Some extra columns. `codes` would give the engine's own for a name such as `event`."""
+        return self._index.carried(names, self.codes("row")["row"]) if names else {}
 
     def facts(self, *names: str) -> pl.DataFrame:
         """A `frame` for a view: what later writes cannot change, with null for no start."""

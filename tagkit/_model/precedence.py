@@ -34,7 +34,10 @@ def resolve(
     """
     rows = rows.with_row_index("number").with_columns(pair=resolution.starts(*PAIR).cum_sum())
     replaced = pl.repeat(OPEN, rows.height, dtype=pl.Int64, eager=True).alias("replaced")
-    held, retractions, withdrawals, overruled = [], [], [], [_LIMITS.to_frame()]
+    held: list[pl.DataFrame] = []
+    retractions: list[pl.DataFrame] = []
+    withdrawals: list[pl.DataFrame] = []
+    overruled = [_LIMITS.to_frame()]
     one_valued = resolution.one_valued_spans(rows, cardinalities) if rows.height else rows
     for rank in rows["rank"].unique().sort().to_list() or [0]:
         own = rows.filter(rank=rank)

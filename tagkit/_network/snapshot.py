@@ -114,7 +114,7 @@ class Snapshot:
 def _require_weight(held: Selection, weight: str | None) -> None:
     if weight in (None, COUNT, CONFIDENCE):
         return
-    kept = held[:0].codes(*held.extras).schema
+    kept = {name: cells.dtype for name, cells in held[:0].kept(*held.extras).items()}
     numeric = [name for name, kind in kept.items() if kind.is_numeric() and name != OCCURRENCE]
     if weight not in numeric:
         what = f"holds {kept[weight]}" if weight in list(kept) else "is no kept column"
@@ -126,7 +126,7 @@ def _require_weight(held: Selection, weight: str | None) -> None:
 
 def _weighed(facts: Selection, weight: str) -> tuple[Selection, pl.Series]:
     """The edges that have a weight, and their weights."""
-    weights = facts.codes(weight).to_series().cast(pl.Float64).fill_nan(None)
+    weights = facts.frame(weight).to_series().cast(pl.Float64).fill_nan(None)
     if weights.has_nulls():
         lacking = facts.filter(weights.is_null()).frame("relation").to_series()
         warn(

@@ -3,6 +3,7 @@
 import polars as pl
 
 from tagkit._engine import Window
+from tagkit._model.columns import INSTANT
 from tagkit._model.instants import Instant, bounds, instants, micros, spell
 from tagkit._readers.frames import column_of
 from tagkit._storage.store import Store
@@ -71,8 +72,8 @@ def window_during(
         stop = instant_or_now(end, "end", now)
     else:
         stop = bounds(column_of("start", [start]), end=True).item()
-        if stop is None:
-            raise InputError(f"start={start!r} spells no period: pass end= too")
+        # What is no period as it is written, such as 20200103 or "now", is one as an instant.
+        stop = bounds(pl.Series([first]).cast(INSTANT), end=True).item() if stop is None else stop
     if stop <= first:
         raise InputError(f"end ({spell(stop)}) must be after start ({spell(first)})")
     return Window(first, stop, known)
