@@ -52,6 +52,7 @@ type Query {{
   expand(roots: [String!]!, depth: Int!, {_WALK}, budget: Budget, decay: Decay): Expansion
   "An explicit `maxSize: null` is one pass."
   communities(
+    relations: [String!], weight: String,
     algorithm: Algorithm, seed: Int, resolution: Float, maxSize: Int, maxDepth: Int, minSize: Int
   ): Communities
   search(text: String!, limit: Int): [Hit!]

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from polars.exceptions import PolarsError
 
-from tagkit.cli.arguments import flags_named_in, parser
+from tagkit.cli.arguments import flags_named_in, parsed
 from tagkit.cli.exits import Exit, UsageError
 from tagkit.cli.output import Output
 from tagkit.errors import DamageError, RefusedError, TagkitError, TagkitWarning
@@ -27,7 +27,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         with warnings.catch_warnings():
             warnings.simplefilter("always", TagkitWarning)
             warnings.showwarning = output.warning
-            given = parser().parse_args(words)
+            given = parsed(words)
             return int(given.run(given, output))
     except SystemExit:  # after --help or --version
         return Exit.DONE

@@ -1,11 +1,13 @@
 """The words that each command takes."""
 
+import csv
 import re
-from argparse import Action, ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
 from collections.abc import Callable
 from functools import cache
 from typing import Any, NoReturn
 
+import tagkit
 from tagkit.cli import reads, trust
 from tagkit.cli.exits import Exit, UsageError
 from tagkit.cli.load import load
@@ -17,6 +19,10 @@ _EXIT_CODES = (
     " 4 damage or a false receipt, 130 interrupted, 141 closed pipe."
 )
 _SWITCH: dict[str, Any] = {"action": "store_true", "default": None}
+_NAMES: dict[str, Any] = {
+    "action": "extend",
+    "type": lambda text: next(csv.reader([text], skipinitialspace=True), []),
+}
 _CONSTANTS = ("entity", "relation", "value", "evidence")
 _DATED_CONSTANTS = ("at", "until", "through", "seen")
 
@@ -27,25 +33,15 @@ class _Parser(ArgumentParser):
     def __init__(self, **options: Any) -> None:
         # An abbreviation in somebody's script would break when a new option shared it.
         super().__init__(allow_abbrev=False, epilog=_EXIT_CODES, **options)
-        # `-0431-03` is a date, which argparse before Python 3.14 takes for an option.
-        self._negative_number_matcher = re.compile(r"-\.?\d")
 
     def error(self, message: str) -> NoReturn:
         raise UsageError(f"{message}\nSee {self.prog} --help")
 
 
-class _Version(Action):
-    def __call__(self, parser: ArgumentParser, *_: object, **__: object) -> NoReturn:
-        from importlib.metadata import version
-
-        print(f"tagkit {version('tagkit-graph')}")
-        parser.exit()
-
-
 @cache
 def parser() -> _Parser:
     top = _Parser(prog="tagkit", description="A graph of assertions on two clocks.")
-    top.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    top.add_argument("--version", action="version", version=f"tagkit {tagkit.__version__}")
     commands = top.add_subparsers(metavar="COMMAND", required=True)
     top.commands = commands.choices
 
@@ -59,6 +55,10 @@ def parser() -> _Parser:
 
     _load(command(load, "record tables or Markdown pages, creating the graph if need be"))
     _resolve(command(reads.resolve, "show what one pair holds at a point"))
+    _table(command(reads.table, "show a row for each entity and a column for each relation"))
+    _find(command(reads.find, "look for an entity by key, label or alias, forgiving typos"))
+    _match(command(reads.match, "find a pattern of edges"))
+    _disagreements(command(reads.disagreements, "list where two sources differ"))
     _diff(command(reads.diff, "list what differs between two points"))
     _export(command(reads.export, "write assertions, the timeline or facts to Parquet"))
     _sql(command(reads.sql, "query assertions, timeline and facts(as_of, as_known)"))
@@ -68,22 +68,43 @@ def parser() -> _Parser:
     return top
 
 
+def parsed(words: list[str]) -> Namespace:
+    """`-0431-03` is a date, which argparse before Python 3.14 takes for an option."""
+    command = parser().commands.get(words[0]) if words else None
+    joined: list[str] = []
+    for word in words:
+        if command and re.match(r"-\.?\d", word) and " " in _flags(command).get(joined[-1], "-"):
+            joined[-1] += f"={word}"
+        else:
+            joined.append(word)
+    return parser().parse_args(joined)
+
+
 def flags_named_in(message: str, command: str) -> list[str]:
     """A command's spellings of the Python arguments that a message suggests, such as `edge=`."""
-    names = dict.fromkeys(re.findall(r"\b([a-z_]+)=", message))
-    actions = parser().commands[command]._actions
+    flags = _flags(parser().commands[command])
+    names = dict.fromkeys(name.replace("_", "-") for name in re.findall(r"\b([a-z_]+)=", message))
     return [
-        " or ".join(f"{flag} {action.metavar or ''}".strip() for flag in action.option_strings)
+        flags[f"--{name}"] + (f" or --no-{name}" if f"--no-{name}" in flags else "")
         for name in names
-        for action in actions
-        if action.dest == name and action.option_strings
+        if f"--{name}" in flags
     ]
+
+
+def _flags(command: ArgumentParser) -> dict[str, str]:
+    """Each flag as its usage spells it: with what it takes, if anything."""
+    usage = re.sub(r"\x1b\[[0-9;]*m", "", " ".join(command.format_usage().split()))
+    spellings = re.finditer(r"(--[a-z-]+)(?: (?![|\[-])(?:[^\s\[\]]|\[[^\]]*\])+)?", usage)
+    return {found[1]: found[0] for found in spellings}
 
 
 def _load(command: ArgumentParser) -> None:
     add = command.add_argument
     add("files", nargs="+", metavar="FILE", help="files, globs, or a folder of Parquet or pages")
     _identity(command)
+    add("--event", **_SWITCH, help="take each row as an occurrence that lasts as its date spells")
+    add("--keep", **_NAMES, metavar="COLUMN[=TYPE],...", help="keep these columns with their rows")
+    add("--scheduled", **_SWITCH, help="admit what is announced before it begins")
     add("--strict", **_SWITCH, help="record nothing if any row is refused")
     add("--retractions", **_SWITCH, help="take a row with an empty value as a retraction")
 
@@ -100,6 +121,16 @@ def _load(command: ArgumentParser) -> None:
         help="with --sync, what becomes of statements no longer listed (default: withdraw)",
     )
     add("--ended", metavar="TIME", help="with --missing end, when they ended (default: now)")
+    add("--allow-empty", **_SWITCH, help="take an extract without rows to list nothing")
+
+    add = command.add_argument_group("wide tables, where a FILE may be DATE=FILE").add_argument
+    add("--table", action="store_true", help="a row for each entity, a column for each relation")
+    add("--key", metavar="COLUMN", help="the column that names each entity")
+    add("--edges", **_NAMES, metavar="COLUMN,...", help="the columns whose cells name entities")
+    add("--relations", **_NAMES, metavar="COLUMN,...", help="read only these columns")
+    add("--rename", **_NAMES, metavar="OLD=NEW,...", help="rename columns")
+    add("--dtypes", **_NAMES, metavar="COLUMN=TYPE,...", help="such as price=number,listed=date")
+    add("--wrote", metavar="COLUMN", help="with --replay, when each extract arrived; or `at`")
 
     add = command.add_argument_group("values that stand for a column").add_argument
     add("--edge", action=BooleanOptionalAction, help="whether the values name entities")
@@ -130,7 +161,7 @@ def _load(command: ArgumentParser) -> None:
     add("--encoding", metavar="NAME", help="if not UTF-8")
     add("--separator", type=_separator, metavar="CHARACTER", help=r"\t is a tab")
     add("--quoted", action=BooleanOptionalAction, help='whether " encloses cells')
-    add("--sheet", metavar="NAME", help="a workbook's sheet, by name")
+    add("--sheet", metavar="NAME", help="a workbook's sheet or a JSON list, by name")
     add("--sheet-number", dest="sheet", type=int, metavar="N", help="or by position, from 0")
 
 
@@ -140,6 +171,44 @@ def _resolve(command: ArgumentParser) -> None:
     add("relation", metavar="RELATION")
     _point(command)
     add("--direction", choices=("out", "in"), default="out", help="in: who points at ENTITY")
+    _lens(command)
+
+
+def _table(command: ArgumentParser) -> None:
+    add = command.add_argument
+    add("relations", nargs="*", metavar="RELATION", help="the columns (default: all)")
+    add("--entity", action="append", metavar="KEY", help="only this row; repeatable")
+    _point(command)
+    _labels(command)
+    _lens(command)
+
+
+def _find(command: ArgumentParser) -> None:
+    command.add_argument("text", metavar="TEXT")
+    command.add_argument("--limit", type=int, metavar="N", help="at most this many (default: 10)")
+    _lens(command)
+
+
+def _match(command: ArgumentParser) -> None:
+    add = command.add_argument
+    add("pattern", metavar="PATTERN", help="such as '(a)-[:paid]->(b)'")
+    pairs: dict[str, Any] = {"action": "append", "type": _pair, "default": []}
+    add("--bind", **pairs, metavar="NODE=KEY", help="fix a node; repeat it for any of several keys")
+    add("--named", **pairs, metavar="NAME=VALUE", help="bind $NAME; repeatable")
+    _point(command)
+    add("--timing", choices=("together", "ordered"), help="match across all of valid time")
+    add("--within", metavar="SPAN", help="with --timing ordered, such as 30d")
+    add("--limit", type=int, metavar="N", help="only the first rows")
+    add("--count", **_SWITCH, help="only count the rows")
+    _labels(command)
+    _lens(command)
+
+
+def _disagreements(command: ArgumentParser) -> None:
+    command.add_argument("relations", nargs="*", metavar="RELATION", help="default: all")
+    _known(command)
+    _labels(command)
+    _lens(command)
 
 
 def _diff(command: ArgumentParser) -> None:
@@ -148,6 +217,8 @@ def _diff(command: ArgumentParser) -> None:
     add("--from-known", metavar="TIME", help="its as-known (default: now)")
     add("--to", metavar="TIME", help="the second point's as-of (default: now)")
     add("--to-known", metavar="TIME", help="its as-known (default: now)")
+    _labels(command)
+    _lens(command)
 
 
 def _export(command: ArgumentParser) -> None:
@@ -161,6 +232,7 @@ def _export(command: ArgumentParser) -> None:
     _point(command)
     add("--partition-by", choices=("relation",), help="write a folder for each relation")
     add("--overwrite", action="store_true", help="replace an earlier export")
+    _lens(command)
 
 
 def _sql(command: ArgumentParser) -> None:
@@ -168,6 +240,7 @@ def _sql(command: ArgumentParser) -> None:
     add = command.add_mutually_exclusive_group().add_argument
     add("--param", action="append", metavar="VALUE", help="bind the next ?; repeatable")
     add("--named", action="append", type=_pair, metavar="NAME=VALUE", help="bind $NAME; repeatable")
+    _lens(command)
 
 
 def _erase(command: ArgumentParser) -> None:
@@ -195,9 +268,27 @@ def _evaluate(command: ArgumentParser) -> None:
 
 
 def _point(command: ArgumentParser) -> None:
-    add = command.add_argument
+    add = command.add_mutually_exclusive_group().add_argument
     add("--as-of", metavar="TIME", help="when things were so (default: now)")
+    add("--during", metavar="TIME", help="or at any time in this year, month or day")
+    command.add_argument("--until", metavar="TIME", help="with --during, end the window here")
+    _known(command)
+
+
+def _known(command: ArgumentParser) -> None:
+    add = command.add_argument
     add("--as-known", metavar="TIME", help="what had been learned by when (default: now)")
+
+
+def _labels(command: ArgumentParser) -> None:
+    command.add_argument("--labels", action="store_true", help="add a label beside each key")
+
+
+def _lens(command: ArgumentParser) -> None:
+    add = command.add_argument_group("which sources to believe").add_argument
+    add("--sources", **_NAMES, metavar="SOURCE,...", help="read only these")
+    add("--prefer", **_NAMES, metavar="SOURCE,...", help="best first; a=b ties, ... is the rest")
+    add("--same-as", **_SWITCH, help="read keys that are linked as one entity")
 
 
 def _identity(command: ArgumentParser) -> None:

@@ -3,6 +3,7 @@
 from argparse import Namespace
 from collections.abc import Callable
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -18,17 +19,46 @@ from tagkit.cli.output import Output
 from tagkit.cli.reads import stated
 from tagkit.errors import MissingFileError
 
-_READING = ("source", "edge", "columns", *ReadOptions.__annotations__)
+_FILES = (
+    "date_format",
+    "dayfirst",
+    "century",
+    "decimal_comma",
+    "encoding",
+    "separator",
+    "quoted",
+    "sheet",
+)
+_ROWS = (
+    "source",
+    "edge",
+    "columns",
+    "event",
+    "keep",
+    "scheduled",
+    "strict",
+    *ReadOptions.__annotations__,
+)
+_WIDE = ("key", "at", "source", "edges", "relations", "rename", "dtypes", "allow_empty", *_FILES)
 _OPTIONS = {
-    "add": (*_READING, "strict", "retractions"),
-    "sync": (*_READING, "strict", "retractions", "missing", "ended"),
-    "replay": (*_READING, "strict"),
+    "add": (*_ROWS, "retractions"),
+    "sync": (*_ROWS, "retractions", "missing", "ended", "allow_empty"),
+    "replay": _ROWS,
+    "add_table": (*_WIDE, "strict"),
+    "replay_tables": (*_WIDE, "strict", "wrote"),
     "ingest": ("at", "strict", "encoding"),
 }
+_NEEDED = {
+    "sync": ("source",),
+    "add_table": ("key", "source"),
+    "replay_tables": ("key", "source", "wrote"),
+}
 _CALLED = {
-    "add": "a load without --sync",
+    "add": "a load without --sync or --table",
     "sync": "--sync",
     "replay": "--replay",
+    "add_table": "--table",
+    "replay_tables": "--table --replay",
     "ingest": "Markdown pages",
 }
 
@@ -36,12 +66,13 @@ _CALLED = {
 def load(given: Namespace, output: Output) -> Exit:
     method = _method(given)
     options = _options(given, method)
-    if method == "replay":
-        report = Graph.replay(given.files, given.graph, identity=given.identity, **options).replayed
-        assert report is not None
+    data = _extracts(given.files) if given.table and given.at is None else given.files
+    if given.method == "replay":
+        graph = getattr(Graph, method)(data, given.graph, identity=given.identity, **options)
+        report: Report = graph.replayed
     else:
         report = _written(
-            given.graph, given.identity, lambda to: getattr(to, method)(given.files, **options)
+            given.graph, given.identity, lambda to: getattr(to, method)(data, **options)
         )
     wrote, refused = spell(micros(report.wrote)), report.refused
     summary = (
@@ -53,6 +84,10 @@ def load(given: Namespace, output: Output) -> Exit:
 
 
 def _method(given: Namespace) -> str:
+    if given.table:
+        if given.method in ("sync", "ingest"):
+            raise UsageError("--table goes with neither --sync, which it implies, nor --markdown")
+        return "replay_tables" if given.method else "add_table"
     pages = {name.lower().endswith((".md", ".markdown")) for name in given.files}
     if given.method is None and any(map(_holds_only_pages, given.files)):
         raise UsageError("to load a folder of Markdown pages, add --markdown")
@@ -68,14 +103,31 @@ def _holds_only_pages(name: str) -> bool:
 
 
 def _options(given: Namespace, method: str) -> dict[str, Any]:
-    options = stated(given, *_OPTIONS["sync"])
+    options = stated(given, *chain(*_OPTIONS.values()))
     if strays := [name for name in options if name not in _OPTIONS[method]]:
         raise UsageError(f"--{strays[0].replace('_', '-')} does not apply to {_CALLED[method]}")
-    if method == "sync":
-        if "source" not in options:
-            raise UsageError("--sync needs --source: whose account this is, the same each time")
-        options.pop("strict", None)  # it always is
+    if lacking := [name for name in _NEEDED.get(method, ()) if name not in options]:
+        why = ": whose account this is, the same each time" if lacking[0] == "source" else ""
+        raise UsageError(f"{_CALLED[method]} needs --{lacking[0]}{why}")
+    if method in _NEEDED:
+        options.pop("strict", None)  # an account is always taken whole
+    for name in options.keys() & {"keep", "rename", "dtypes"}:
+        pairs = [item.rsplit("=", 1) for item in options[name]]
+        if name != "keep" and (lone := [pair[0] for pair in pairs if len(pair) < 2]):
+            raise UsageError(f"--{name} takes pairs joined by =; got {lone[0]!r}")
+        options[name] = {column: rest[0] if rest else None for column, *rest in pairs}
     return options
+
+
+def _extracts(words: list[str]) -> dict[str, list[str]]:
+    """The files of each date, from words such as `2024-01-31=january.csv`."""
+    extracts: dict[str, list[str]] = {}
+    for word in words:
+        date, _, file = word.partition("=")
+        if not file:
+            raise UsageError(f"--table needs --at, a date or a column; or write DATE={word}")
+        extracts.setdefault(date, []).append(file)
+    return extracts
 
 
 def _written(path: str, identity: str | None, write: Callable[[Graph], Report]) -> Report:

@@ -1,5 +1,6 @@
 """Results on stdout, as JSON or as whole tables; everything else on stderr."""
 
+import errno
 import io
 import json
 import os
@@ -32,8 +33,11 @@ class Output:
         self.as_json = as_json
         self._begun = False
         self._warned: set[str] = set()
-        if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(encoding="utf-8" if as_json else None, errors="backslashreplace")
+        # Windows gives a pipe or a file its ANSI code page, which lacks most scripts.
+        is_ansi = sys.platform == "win32" and "PYTHONIOENCODING" not in os.environ
+        for stream, is_utf8 in ((sys.stdout, as_json or is_ansi), (sys.stderr, is_ansi)):
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(encoding="utf-8" if is_utf8 else None, errors="backslashreplace")
 
     def result(self, document: object, *blocks: Block) -> None:
         """Print the document if JSON was asked for, and otherwise the blocks."""
@@ -68,9 +72,11 @@ def _write(stream: TextIO | None, pieces: Iterable[str]) -> None:
     try:
         stream.writelines(pieces)
         stream.flush()
-    except OSError:
+    except OSError as error:
         # What is left in the buffer would fail again, noisily, when Python flushes it at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        if sys.platform == "win32" and error.errno == errno.EINVAL:  # how it reports a closed pipe
+            raise BrokenPipeError from error
         raise
 
 

@@ -7,6 +7,7 @@ import tagkit
 from tagkit._readers import ReadOptions
 from tagkit.cli import main
 from tagkit.cli.arguments import parser
+from tests.storage.systems import posix_only
 
 HEADER = "entity,relation,value,at,until\n"
 JOBS = HEADER + "ann,works_at,acme,2015,2021\nann,works_at,globex,2021,\nbob,works_at,acme,2018,\n"
@@ -117,8 +118,10 @@ def test_load_joins_a_graph_that_appeared_meanwhile(run, monkeypatch):
     assert tagkit.Graph("g").check() == 6
 
 
-def test_errors_name_the_flag_that_settles_them(run, jobs):
+def test_errors_name_the_flag_that_settles_them(run, jobs, here):
+    (here / "n.csv").write_text("entity,relation,value,at,n\na,r,b,2020,$5\n")
     assert "--edge or --no-edge" in run("load g jobs.csv", code=1).err
+    assert "--keep COLUMN[=TYPE],..." in run("load g n.csv --edge --keep n", code=1).err
     run("export g all.parquet")
     assert "--overwrite" in run("export g all.parquet", code=1).err
 
@@ -128,6 +131,7 @@ def test_a_folder_of_pages_needs_its_flag(run, here):
     assert "--markdown" in run("load g .", code=2).err
 
 
+@posix_only
 def test_a_tilde_that_names_no_user(run):
     assert "~" in run("check ~$nobody", code=1).err
 
@@ -138,6 +142,45 @@ def test_sync(ask, here):
     report = ask("load g jobs.csv --edge --sync --source hr --missing end --ended 2020")
     assert report["removed"] == 1
     assert ask("resolve g bob works_at --as-of 2019")["held"][0]["valid_to"].startswith("2020")
+
+
+def test_dated_tables_in_and_out(run, ask, here):
+    (here / "a.csv").write_text("Ticker,Sector,Price\nMMM,Industrials,5\nFB,Tech,7\n")
+    (here / "b.csv").write_text("Symbol,Sector,Price\nMMM,Industrials,6.5\n")
+    wide = "--table --source s --key Symbol --rename Ticker=Symbol --dtypes Price=number"
+    run(f"load g 2021=b.csv 2020=a.csv {wide} --edges Sector")
+    assert ask(f"load g b.csv --at 2021 {wide} --edges Sector")["recorded"] == 0
+    assert ask("table g") == [{"entity": "MMM", "Price": 6.5, "Sector": "Industrials"}]
+    assert ask("table g Price --as-of 2020 --entity FB") == [{"entity": "FB", "Price": 7}]
+    run(f"load h 2021=b.csv 2020=a.csv {wide} --replay --wrote at")
+    assert len(ask("table h --as-known 2020-06")) == 2
+
+
+def test_events_in_windows_and_patterns(run, ask, here):
+    (here / "paid.csv").write_text(
+        "entity,value,at,sum,code\na,b,2020-03-01,5,1\nb,c,2020-03-09,7,2\nb,c,2020-05-01,9,3\n"
+    )
+    run("load g paid.csv --edge --relation paid --event --keep sum,code=text")
+    (held,) = ask("resolve g b paid --during 2020-03")["held"]
+    assert (held["sum"], held["code"]) == (7, "2")
+    assert len(ask("resolve g b paid --during 2020-03 --until 2021")["held"]) == 2
+    chain = "(x)-[:paid]->(y)-[:paid]->(z)"
+    assert ask("match g --during 2020 --bind x=a", chain) == [{"x": "a", "y": "b", "z": "c"}]
+    assert ask("match g --timing ordered --count", chain) == 2
+    assert run("match g --timing ordered --within 30d --count", chain).out == "1\n"
+
+
+def test_reads_through_a_lens(run, ask, jobs):
+    for source, city in (("registry", "Oslo"), ("blog, old", "Bergen")):
+        jobs.add({"value": city}, entity="bob", relation="city", at=2018, edge=False, source=source)
+    jobs.same_as("robert", "bob", source="registry")
+    assert ask("resolve g bob city")["values"] == ["Bergen"]
+    for lens in ("--prefer registry", "--sources registry,jobs.csv"):
+        assert ask(f"table g city {lens}") == [{"entity": "bob", "city": "Oslo"}]
+    assert ask("resolve g robert city --same-as --prefer", '...,"blog, old"')["values"] == ["Oslo"]
+    (row,) = ask("disagreements g city")
+    assert {row["value"], row["other_value"]} == {"Oslo", "Bergen"}
+    assert ask("find g Globx --limit 1")[0]["entity"] == "globex"
 
 
 def test_export_and_replay_restore_a_graph(run, jobs):
@@ -165,6 +208,14 @@ def test_markdown(ask, here, words):
         ("load g jobs.csv --sync --replay", "not allowed"),
         ("load g jobs.csv a.md", "separate"),
         ("load g a.md --edge", "Markdown"),
+        ("load g jobs.csv --key entity", "without --sync or --table"),
+        ("load g jobs.csv --table --source s", "--key"),
+        ("load g jobs.csv --table --source s --key entity", "DATE=jobs.csv"),
+        ("load g jobs.csv --table --source s --key entity --edge", "does not apply to --table"),
+        ("load g jobs.csv --table --source s --key entity --dtypes at", "pairs"),
+        ("table g --until 2020", "--during"),
+        ("table g --as-of 2020 --during 2020", "not allowed"),
+        ("match g p --timing ordered --as-of 2020", "all of valid time"),
         ("diff g", "--from"),
         ("export g out --table timeline --as-of 2020", "facts"),
         ("sql g q --named oops", "NAME=VALUE"),

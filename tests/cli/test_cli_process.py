@@ -11,6 +11,7 @@ import pytest
 
 import tagkit
 from tagkit.cli import main
+from tests.storage.systems import posix_only
 
 
 @pytest.fixture
@@ -43,6 +44,8 @@ def test_a_receipt_survives_a_closed_pipe(stored):
     assert code == 141 and stored.verify(json.loads(errors[errors.index("{") :]))
 
 
+@pytest.mark.slow
+@posix_only
 def test_ctrl_c_during_a_query(stored, tmp_path, request):
     # A job in the background ignores Ctrl-C, and would pass that on to the command.
     before = signal.signal(signal.SIGINT, signal.default_int_handler)
