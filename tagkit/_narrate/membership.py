@@ -3,19 +3,46 @@
 A frame of members has `entity`, `community` and `ancestors`: the clusters above, from the top.
 """
 
+from dataclasses import replace
+from weakref import WeakKeyDictionary
+
 import polars as pl
 
-from tagkit._communities import Recipe, communities
+from tagkit._communities import Communities, Recipe, communities
 from tagkit._narrate.digests import by_community, hashed
 from tagkit._narrate.material import Material, with_ends
 from tagkit._network.centrality import numbered_by_size
+from tagkit._network.snapshot import Snapshot
+
+# A view keeps its snapshot, so its themes and all its answers share one partition.
+_PARTITIONS: WeakKeyDictionary[Snapshot, dict[Recipe, Communities]] = WeakKeyDictionary()
 
 
-def partition(material: Material, recipe: Recipe, among: pl.Series | None = None) -> pl.DataFrame:
+def partition(material: Material, recipe: Recipe) -> pl.DataFrame:
     """The members that `communities` finds."""
-    found = communities(material.snapshot, recipe, among)
+    return _members(_whole(material.snapshot, recipe), recipe)
+
+
+def everyone(material: Material) -> pl.DataFrame:
+    """`entity, community`, however small. An entity outside the network is one of its own."""
+    members = _whole(material.snapshot, Recipe()).members
+    alone = material.snapshot.bystanders.to_frame("entity")
+    alone = alone.with_row_index("community", members["community"].n_unique())
+    return pl.concat([members, alone.select(members.columns)])
+
+
+def _whole(snapshot: Snapshot, recipe: Recipe) -> Communities:
+    """The partition with its smallest communities too. They are numbered last."""
+    made, recipe = _PARTITIONS.setdefault(snapshot, {}), replace(recipe, min_size=1)
+    if recipe not in made:
+        made[recipe] = communities(snapshot, recipe)
+    return made[recipe]
+
+
+def _members(found: Communities, recipe: Recipe) -> pl.DataFrame:
     above = found.levels.group_by("entity").agg(ancestors=pl.col("cluster").filter(~pl.col("leaf")))
-    return found.members.join(above, "entity", maintain_order="left")
+    members = found.members.filter(pl.len().over("community") >= recipe.min_size)
+    return members.join(above, "entity", maintain_order="left")
 
 
 def members_of(themes: pl.DataFrame, material: Material) -> pl.DataFrame:
@@ -55,7 +82,7 @@ def repartition(material: Material, themes: pl.DataFrame, recipe: Recipe) -> pl.
     intact = links.join(themes, ["community", "inner"], "semi")
     frozen = intact.join(themes, ["community", "outer"], "semi", nulls_equal=True)
     loose = material.entities.join(before.join(frozen, "community", "semi"), "entity", "anti")
-    fresh = partition(material, recipe, loose["entity"])
+    fresh = _members(communities(material.snapshot, recipe, loose["entity"]), recipe)
     kept = pl.concat([frozen.select("community"), _merely_split(before, fresh, intact)])
     staying = before.join(kept, "community", "semi")
     unused = themes.select(pl.col("ancestors").list.max().max().fill_null(0) + 1).item()

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from tagkit._communities import Recipe, communities
 from tagkit._narrate.material import FACT, Material, by_salience, degrees
+from tagkit._narrate.membership import everyone
 from tagkit._query.fulltext import words_of
 from tagkit._query.search import row_scores
 from tagkit._storage.indexer import Indexer
@@ -94,7 +94,7 @@ class Reading:
         turn = -score.max().over("community"), pl.min("rank").over("community"), "community"
         ranked = (
             by_salience(material.facts, degrees(material.facts, material.entities))
-            .join(_everyone(material), "entity", maintain_order="left")
+            .join(everyone(material), "entity", maintain_order="left")
             .join(ranks, "entity", "left", maintain_order="left")
             .join(scores, FACT, "left", maintain_order="left")
             .with_columns(score.fill_null(0))
@@ -114,11 +114,3 @@ class Reading:
         self.coverage = ranked.group_by("community", maintain_order=True).agg(
             score.max(), facts=pl.len(), matching=(score > 0).sum(), read=pl.col("read").sum()
         )
-
-
-def _everyone(material: Material) -> pl.DataFrame:
-    """`entity, community`, where an entity outside the network is a community of its own."""
-    members = communities(material.snapshot, Recipe(min_size=1)).members
-    alone = material.snapshot.bystanders.to_frame("entity")
-    alone = alone.with_row_index("community", members["community"].n_unique())
-    return pl.concat([members, alone.select(members.columns)])

@@ -254,6 +254,7 @@ def test_a_search_by_meaning_needs_an_embedder(clubs):
         clubs.at().themes().search("a0", by="meaning")
 
 
+@pytest.mark.slow
 def test_a_thousandth_of_coras_edges_changes_under_a_tenth_of_its_themes(graph, real_data):
     path = real_data / "communities" / "cora.edges"
     edges = pl.read_csv(path, separator="\t", has_header=False, infer_schema=False)
