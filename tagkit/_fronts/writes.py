@@ -1,6 +1,7 @@
 """Recording and correcting assertions."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from typing import Any, Literal, Self
 
 from tagkit import _readers as readers
@@ -11,6 +12,8 @@ from tagkit._readers import Columns, Keep, ReadOptions
 from tagkit._storage.store import PathLike
 from tagkit._writing import corrections
 from tagkit._writing.backup import read_backup
+from tagkit._writing.batching import batching
+from tagkit._writing.deferred import Rules
 from tagkit._writing.replay import replay
 from tagkit._writing.report import Report
 from tagkit.errors import InputError
@@ -108,8 +111,34 @@ class Writes(GraphBase):
         >>> staff.add(gifts, relation="gave", edge=True, source="diary", event=True, keep=["cost"])
         Report(recorded=2, duplicates=0, refused=0)
         """
-        rows = readers.read(data, **_reading(locals()))
+        reading = _reading(locals())
+        if deferred := self._writer.deferred:
+            return deferred.add(data, reading, Rules(strict, retractions, scheduled))
+        rows = readers.read(data, **reading)
         return self._writer.add(rows, strict=strict, retractions=retractions, scheduled=scheduled)
+
+    def batch(self) -> AbstractContextManager[Report]:
+        """Make the writes of a `with` block one atomic batch, which is far quicker for small ones.
+
+        It takes `add`, `retract`, `end`, `withdraw`, `same_as` and `declare`. They are checked and
+        recorded when the block ends, all or none; until then, reads do not see them.
+
+        Returns:
+            A context whose value, like that of each write in it, is the report of the whole batch.
+            That has its figures once the block has ended.
+
+        Raises:
+            TagkitError: At the end of the block, whatever one of its writes would have raised.
+
+        >>> staff = tagkit.datasets.staff()
+        >>> with staff.batch() as report:
+        ...     for desk, who in enumerate(["ann", "bob"]):
+        ...         _ = staff.add({"entity": who, "value": desk}, relation="desk", at=2024,
+        ...                       edge=False, source="plan")
+        >>> report
+        Report(recorded=2, duplicates=0, refused=0)
+        """
+        return batching(self._writer)
 
     @classmethod
     def replay(

@@ -1,6 +1,7 @@
 """Content addresses."""
 
 from collections.abc import Mapping
+from functools import cache, lru_cache
 
 import polars as pl
 import polars_hash
@@ -47,6 +48,7 @@ def _sha256(text: pl.Expr) -> pl.Expr:
     return polars_hash.CryptographicHashingNameSpace(text).sha2_256()
 
 
+@cache
 def millionths() -> pl.Expr:
     """Confidence as it orders and hashes: whole millionths, with null as 0."""
     return (pl.col("confidence").fill_null(0) * MILLION).round().cast(pl.Int32)
@@ -60,7 +62,12 @@ def address(extras: Extras | None = None, *, plain: bool = False, seen: bool = T
         plain: That no row has microseconds or is a placeholder, which saves work.
         seen: False if no `seen` is after its `at`, which saves more.
     """
-    extras = extras or {}
+    return _address(tuple(sorted((extras or {}).items())), plain, seen)
+
+
+# Building the expression takes longer than running it on a few rows.
+@lru_cache(maxsize=64)
+def _address(extras: tuple[tuple[str, pl.DataType], ...], plain: bool, seen: bool) -> pl.Expr:
     digits = millionths().cast(pl.String).str.zfill(7)
     confidence = pl.format("{}.{}", digits.str.head(1), digits.str.tail(6))
     edge = pl.when("edge").then(pl.lit("true")).otherwise(pl.lit("false"))
@@ -73,9 +80,9 @@ def address(extras: Extras | None = None, *, plain: bool = False, seen: bool = T
         _parts(*map(pl.col, ("source", "evidence", "by")), confidence),
         _parts(pl.lit("until"), until),
     ]
-    if OCCURRENCE in extras:
+    if OCCURRENCE in dict(extras):
         parts.append(_parts(pl.lit(OCCURRENCE), pl.col(OCCURRENCE).cast(pl.String)))
-    parts += (_kept(name, extras[name]) for name in sorted(extras) if name != OCCURRENCE)
+    parts += (_kept(name, dtype) for name, dtype in extras if name != OCCURRENCE)
     hashed = _sha256(pl.concat_str(parts, ignore_nulls=True))
     if not plain:
         # Ties go to the lower id, so a placeholder's evidence says where in that order it stands.
@@ -86,10 +93,11 @@ def address(extras: Extras | None = None, *, plain: bool = False, seen: bool = T
 
 
 def digest(ids: pl.Expr) -> pl.Expr:
-    """One hash for a column of ids, computed as an address is: each id is a part."""
-    return _sha256(_parts(ids).str.join())
+    """One hash for each list of ids, computed as an address is: each id is a part."""
+    return _sha256(ids.list.eval(_parts(pl.element())).list.join(""))
 
 
+@cache
 def fingerprint() -> pl.Expr:
     """The first 64 bits of `id`, which sort as `id` does."""
     digits = pl.col("id").str.head(FINGERPRINT_DIGITS)

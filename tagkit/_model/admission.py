@@ -1,7 +1,8 @@
 """Which rows may enter a graph, and in what form."""
 
 from collections.abc import Iterable
-from functools import cache
+from functools import lru_cache
+from typing import NamedTuple
 
 import polars as pl
 
@@ -15,7 +16,7 @@ from tagkit._model.declarations import (
     DTYPES,
     declares_other_than,
 )
-from tagkit._model.keys import fold
+from tagkit._model.keys import fold, fold_key
 
 KEY_BYTES = 512
 RELATION_BYTES = 128
@@ -24,50 +25,78 @@ EVIDENCE_BYTES = 512
 CLOCK_SKEW = 5 * 60 * SECOND
 # 52 bits, so that an occurrence survives pandas and JSON, which make a float of it.
 _OCCURRENCE_DIGITS = 13
+# So few keys are checked one by one in less time than a query takes to start.
+_FEW = 32
 
 
 def tidy(rows: pl.DataFrame, announced: pl.Expr | None = None) -> pl.DataFrame:
     """Fold keys and fill in the defaults. `announced` is when scheduled rows are seen at latest."""
-    values = rows["value"].fill_null("")
-    if rows["edge"].any() and (as_keys := fold(values)) is not values:
+    values = rows["value"].fill_null("") if rows["value"].has_nulls() else rows["value"]
+    if rows["edge"].any() and (as_keys := _folded(values)) is not values:
         values = as_keys.zip_with(rows["edge"].fill_null(False), values)
     seen = pl.col("at") if announced is None else pl.min_horizontal("at", announced.cast(INSTANT))
     return rows.with_columns(
-        fold(rows["entity"]),
-        fold(rows["relation"]),
+        _folded(rows["entity"]),
+        _folded(rows["relation"]),
         values,
         pl.col("evidence").fill_null(""),
-        seen=pl.coalesce("seen", seen),
+        seen=pl.col("seen").fill_null(seen),
     )
 
 
-def refusal(
-    clock: pl.Expr,
-    *,
-    retractions: bool,
-    withdrawals: bool,
-    scheduled: bool,
-    placeholders: bool,
-    history: bool,
-    kept_text: Iterable[str] = (),
-) -> pl.Expr:
-    """Why each tidy row is refused: the first reason that applies, or null.
+def _folded(keys: pl.Series) -> pl.Series:
+    if len(keys) <= _FEW and all(key and fold_key(key) == key for key in keys.to_list()):
+        return keys
+    return fold(keys)
 
-    Args:
-        clock: the time against which a row is admitted, in microseconds.
-        retractions: whether an empty property is a retraction, rather than a missing value.
-        withdrawals: whether `until` may equal `at`.
-        scheduled: whether a row may be announced before it begins.
-        placeholders: whether an edge may have an empty value, as those that erasure leaves do.
-        history: whether rows come from another store, so that the schema is not checked.
+
+class Admits(NamedTuple):
+    """What may enter besides ordinary rows.
+
+    Attributes:
+        retractions: an empty property, which is otherwise a missing value.
+        withdrawals: `until` equal to `at`.
+        scheduled: a row that is announced before it begins.
+        placeholders: an edge with an empty value, as erasure leaves.
+        history: rows of another store, whose declarations are not checked.
         kept_text: the kept columns that hold text.
     """
+
+    retractions: bool
+    withdrawals: bool
+    scheduled: bool
+    placeholders: bool
+    history: bool
+    kept_text: tuple[str, ...]
+
+
+def refusals(rows: pl.DataFrame, clock: pl.Expr, admits: Admits) -> pl.DataFrame | None:
+    """The `row` of each tidy row that is refused, and the first `reason` that applies, if any is.
+
+    `clock` is the time against which a row is admitted, in microseconds.
+    """
+    is_refused, reason = _verdict(admits)
+    # The name is that of a column which no input may keep, and which is only filled in later.
+    timed = rows.lazy().with_columns(knowable=clock + CLOCK_SKEW)
+    refused = frames.collected(timed.filter(is_refused), rows.height)
+    return refused.select("row", reason=reason) if refused.height else None
+
+
+@lru_cache(maxsize=64)
+def _verdict(admits: Admits) -> tuple[pl.Expr, pl.Expr]:
+    rules = _rules(admits)
+    reasons = (pl.when(rule).then(pl.lit(reason)) for reason, rule in rules.items())
+    is_refused = pl.any_horizontal(pl.col("fault").is_not_null(), *rules.values())
+    return is_refused, pl.coalesce("fault", *reasons)
+
+
+def _rules(admits: Admits) -> dict[str, pl.Expr]:
     at, until, seen, edge = pl.col("at"), pl.col("until"), pl.col("seen"), pl.col("edge")
-    ahead = clock + CLOCK_SKEW
-    rules = {
-        "entity is missing": _blank("entity"),
-        "relation is missing": _blank("relation"),
-        "value is missing": _blank("value") & (not placeholders) & (edge if retractions else True),
+    ahead, is_empty = pl.col("knowable"), pl.col("value") == ""
+    rules = {"entity is missing": _blank("entity"), "relation is missing": _blank("relation")}
+    if not admits.placeholders:
+        rules["value is missing"] = is_empty & edge if admits.retractions else is_empty
+    rules |= {
         "edge is missing": edge.is_null(),
         "at is missing": at.is_null(),
         "source is missing": pl.col("source").str.strip_chars().fill_null("") == "",
@@ -76,29 +105,20 @@ def refusal(
         f"an edge's value exceeds {KEY_BYTES} bytes": edge & _longer("value", KEY_BYTES),
         f"value exceeds {VALUE_BYTES} bytes": _longer("value", VALUE_BYTES),
         f"evidence exceeds {EVIDENCE_BYTES} bytes": _longer("evidence", EVIDENCE_BYTES),
-        **{f"{name} exceeds {VALUE_BYTES} bytes": _longer(name, VALUE_BYTES) for name in kept_text},
         "confidence is not between 0 and 1": ~pl.col("confidence").is_between(0, 1),
-        "until is not after at": until < at if withdrawals else until <= at,
+        "until is not after at": until < at if admits.withdrawals else until <= at,
     }
-    if not scheduled:
+    for name in admits.kept_text:
+        rules[f"{name} exceeds {VALUE_BYTES} bytes"] = _longer(name, VALUE_BYTES)
+    if not admits.scheduled:
         rules["seen is before at"] = seen < at
         rules["at is in the future"] = at.to_physical() > ahead
     rules["seen is in the future"] = seen.to_physical() > ahead
-    if not history:
-        rules |= _declaration_rules()
-    # Reasons are picked as small integers, and spelled only for the rows that have one.
-    broken = pl.coalesce(
-        pl.when(rule).then(pl.lit(place, pl.UInt8)) for place, rule in enumerate(rules.values())
-    )
-    return pl.coalesce("fault", pl.lit(pl.Series(list(rules))).gather(broken)).alias("reason")
-
-
-@cache
-def _declaration_rules() -> dict[str, pl.Expr]:
-    return {
-        "cardinality is neither 'one' nor 'many'": declares_other_than(CARDINALITY, CARDINALITIES),
-        f"dtype is none of {', '.join(DTYPES)}": declares_other_than(DTYPE, DTYPES),
-    }
+    if not admits.history:
+        odd_cardinality = declares_other_than(CARDINALITY, CARDINALITIES)
+        rules["cardinality is neither 'one' nor 'many'"] = odd_cardinality
+        rules[f"dtype is none of {', '.join(DTYPES)}"] = declares_other_than(DTYPE, DTYPES)
+    return rules
 
 
 def addressed(rows: pl.DataFrame, kept: Iterable[str] = ()) -> pl.DataFrame:
@@ -106,18 +126,21 @@ def addressed(rows: pl.DataFrame, kept: Iterable[str] = ()) -> pl.DataFrame:
 
     The address covers `occurrence` and those of the `kept` columns that the rows have.
     """
+    rows = rows.with_columns(_ids(rows, kept))
+    if not rows["confidence"].count():
+        return rows
     rounded = pl.when(pl.col("confidence").is_not_null()).then((millionths() / MILLION).round(6))
-    return rows.with_columns(_ids(rows, kept), confidence=rounded)
+    return rows.with_columns(confidence=rounded)
 
 
-def as_events(rows: pl.DataFrame, kept: Iterable[str]) -> pl.DataFrame:
+def as_events(rows: pl.DataFrame, kept: Iterable[str], inputs: pl.Series | None) -> pl.DataFrame:
     """Give each row an `occurrence`, from what it says and its ordinal among equal rows.
 
     Who files it plays no part, so that the same input gives the same events whoever adds it.
     """
     content = _ids(rows.drop(OCCURRENCE, strict=False).with_columns(by=pl.lit("")), kept)
     first = pl.col("id").str.head(_OCCURRENCE_DIGITS).str.to_integer(base=16)
-    lines = pl.DataFrame([content, rows["wrote"]] if "wrote" in rows else content)
+    lines = pl.DataFrame(content if inputs is None else [content, inputs])
     ordinal = pl.int_range(pl.len()).over(lines.columns) if lines.is_duplicated().any() else 0
     return rows.with_columns(lines.select((first + ordinal).alias(OCCURRENCE)))
 
@@ -133,10 +156,6 @@ _PECULIARITIES = (
     (pl.col("at", "seen", "until").to_physical() % SECOND != 0).any(),
     is_placeholder.any(),
 )
-
-
-def whole_seconds(instant: pl.Expr) -> pl.Expr:
-    return (instant.to_physical() // SECOND * SECOND).cast(INSTANT)
 
 
 def _blank(name: str) -> pl.Expr:

@@ -1,6 +1,7 @@
 """The rows through which a graph describes its own relations."""
 
 from collections.abc import Iterable
+from functools import cache
 
 import polars as pl
 
@@ -15,12 +16,8 @@ EXISTS, TYPE, LABEL, ALIAS, SAME_AS = "exists", "type", "label", "alias", "same_
 # Without `dtype`: a graph in format 1 may have a relation of that name, and keeps its answers.
 ALWAYS_ONE = (CARDINALITY, DOMAIN, RANGE, EXISTS)
 
-_ALWAYS_ONE_SPANS = pl.DataFrame(
-    {"relation": ALWAYS_ONE, "one": True, "one_from": DAWN, "one_to": OPEN},
-    schema_overrides={"one_from": pl.Int64, "one_to": pl.Int64},
-)
 
-
+@cache
 def is_declaration() -> pl.Expr:
     """Whether a row states a relation's cardinality, domain, range or dtype."""
     return pl.col("entity").str.starts_with(PREFIX) & pl.col("relation").is_in(DECLARATIONS)
@@ -75,7 +72,7 @@ def cardinality_spans(declarations: pl.DataFrame) -> pl.DataFrame:
         ~pl.col("relation").is_in(ALWAYS_ONE),
     )
     if spans.is_empty():
-        return _ALWAYS_ONE_SPANS
+        return _always_one_spans()
     unknown = pl.lit(None, pl.Boolean)
     changes = [
         spans.select("relation", one=unknown, one_from=pl.lit(DAWN)),
@@ -91,4 +88,12 @@ def cardinality_spans(declarations: pl.DataFrame) -> pl.DataFrame:
         .sort("relation", "one_from")
         .with_columns(one_to=pl.col("one_from").shift(-1, fill_value=OPEN).over("relation"))
     )
-    return pl.concat([_ALWAYS_ONE_SPANS, covered])
+    return pl.concat([_always_one_spans(), covered])
+
+
+@cache
+def _always_one_spans() -> pl.DataFrame:
+    return pl.DataFrame(
+        {"relation": ALWAYS_ONE, "one": True, "one_from": DAWN, "one_to": OPEN},
+        schema_overrides={"one_from": pl.Int64, "one_to": pl.Int64},
+    )

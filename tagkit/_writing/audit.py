@@ -1,7 +1,7 @@
 """The record of erasures and holds, which says nothing of their subjects."""
 
-import re
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any, Self
 
@@ -14,6 +14,7 @@ from tagkit._model.keys import fold_key
 from tagkit._storage.manifest import Manifest
 from tagkit._storage.store import Store
 from tagkit._storage.transaction import Transaction
+from tagkit._writing.mentions import gives_away
 from tagkit.errors import InputError
 
 AUDIT = pl.Schema(
@@ -41,8 +42,8 @@ class Receipt(Displayed):
         digest: SHA-256 over `ids`, each written as a part of an address is.
         time, identity, reason: when, by whom and why.
         sources: who had made the removed assertions.
-        mentions: how many remaining rows spell the key in a property, a source or their evidence,
-            and how many earlier audit entries do in their reason.
+        mentions: how many remaining rows and earlier audit entries spell the key, in any case.
+        linked: the keys that `same_as` joined to the subject. `linked=True` erases them too.
         out_of_reach: what an erasure cannot remove.
     """
 
@@ -54,6 +55,7 @@ class Receipt(Displayed):
     sources: list[str]
     mentions: int
     out_of_reach: str = OUT_OF_REACH
+    linked: list[str] = field(default_factory=list)
 
     def to_dict(self) -> dict[str, Any]:
         """The receipt as JSON-ready data, which `Graph.verify` takes too."""
@@ -70,6 +72,7 @@ class Receipt(Displayed):
         fields = {
             "rows erased": len(self.ids),
             "mentions left": self.mentions,
+            "linked keys": self.linked or None,
             "time": self.time.isoformat(timespec="seconds"),
             "identity": self.identity,
             "reason": self.reason,
@@ -84,12 +87,13 @@ class Receipt(Displayed):
         )
 
 
-def require_reason(reason: str, entity: str) -> None:
+def require_reason(reason: str, keys: Sequence[str]) -> None:
     """A reason is kept for good, so it must be there, and must not give its subject away."""
     if not isinstance(reason, str) or not reason.strip():
         raise InputError(f"reason must say why, as text; got {reason!r}")
     folded = fold_key(reason, "reason")
-    if entity in folded or re.search(rf"(?<!\w){re.escape(entity)}(?!\w)", folded, re.IGNORECASE):
+    inside = any(key and key in folded for key in keys)
+    if inside or gives_away(pl.Series([folded]), keys).item():
         raise InputError(
             "the reason contains the entity's key, if only inside a word, and the audit trail"
             " would keep it: word it another way"
@@ -102,15 +106,22 @@ def trail(store: Store, manifest: Manifest) -> pl.DataFrame:
     return store.location.scan([manifest.audit])[0].collect()
 
 
-def record(change: Transaction, action: str, identity: str, reason: str, ids: pl.Series) -> str:
-    """Add an entry that commits with the change, and return the digest of its sorted `ids`."""
-    entry = [(change.wrote, action, identity, reason, len(ids), summary := _digest(ids))]
-    entries = pl.concat(
-        [trail(change.store, change.manifest), pl.DataFrame(entry, AUDIT, orient="row")]
+def record(
+    change: Transaction, action: str, identity: str, reason: str, ids: pl.Series
+) -> pl.Series:
+    """Add an entry for each list of sorted ids, to commit with the change. Returns the digests."""
+    added = ids.to_frame("ids").select(
+        time=pl.lit(change.wrote),
+        action=pl.lit(action),
+        identity=pl.lit(identity),
+        reason=pl.lit(reason),
+        count=pl.col("ids").list.len(),
+        digest=digest(pl.col("ids")),
     )
+    entries = pl.concat([trail(change.store, change.manifest), added.cast(AUDIT)])
     audit = change.store.location.write(entries)
     change.manifest = replace(change.manifest, audit=audit, last_wrote=change.wrote)
-    return summary
+    return added["digest"]
 
 
 def verify(entries: pl.DataFrame, receipt: Receipt | dict[str, Any]) -> bool:
@@ -119,10 +130,7 @@ def verify(entries: pl.DataFrame, receipt: Receipt | dict[str, Any]) -> bool:
         receipt = Receipt.from_dict(receipt)
     if not isinstance(receipt.ids, list) or not all(isinstance(id_, str) for id_ in receipt.ids):
         raise InputError("this is not a receipt: its ids are not a list of texts")
-    ids = pl.Series(receipt.ids, dtype=pl.String)
-    entry = (receipt.time, "erase", receipt.identity, receipt.reason, len(ids), receipt.digest)
-    return _digest(ids) == receipt.digest and entry in entries.filter(digest=receipt.digest).rows()
-
-
-def _digest(ids: pl.Series) -> str:
-    return str(pl.select(digest(pl.lit(ids))).item())
+    ids = pl.Series([receipt.ids], dtype=pl.List(pl.String))
+    entry = receipt.time, "erase", receipt.identity, receipt.reason, len(ids[0]), receipt.digest
+    is_whole = pl.select(digest(pl.lit(ids))).item() == receipt.digest
+    return is_whole and entry in entries.filter(digest=receipt.digest).rows()

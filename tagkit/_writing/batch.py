@@ -5,8 +5,7 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from tagkit._model.admission import addressed, as_events, refusal, tidy
-from tagkit._model.frames import collected
+from tagkit._model.admission import Admits, addressed, as_events, refusals, tidy
 from tagkit._readers import Input
 from tagkit._writing.report import Report, as_datetime
 from tagkit.errors import RefusedError, warn
@@ -42,25 +41,25 @@ class Batch:
         history: bool = False,
         kept: Sequence[str] = (),
         event: bool = False,
+        inputs: pl.Series | None = None,
     ) -> "Batch":
-        """Apply the checks that need nothing from the store. `rows` carry `by`."""
+        """Apply the checks that need nothing from the store. `rows` carry `by`.
+
+        `inputs` says which input each row is from, if there are several: equal events are
+        counted within each.
+        """
         # A column without a value has no type to keep.
         empty = [name for name in kept if not rows[name].count()]
-        rows = tidy(rows.drop(empty), clock if scheduled else None).with_row_index("row")
+        rows = rows.drop(empty) if empty else rows
+        rows = tidy(rows, clock if scheduled else None).with_row_index("row")
         batch = cls(given, rows, strict, [name for name in kept if name not in empty])
-        reason = refusal(
-            clock,
-            retractions=retractions,
-            withdrawals=withdrawals,
-            scheduled=scheduled,
-            placeholders=placeholders,
-            history=history,
-            kept_text=[name for name in batch.kept if rows[name].dtype == pl.String],
-        )
-        reasons = collected(batch.rows.lazy().select("row", reason).drop_nulls(), rows.height)
-        batch.refuse(reasons.select("row", rule="reason", reason="reason"))
+        texts = tuple(name for name in batch.kept if rows[name].dtype == pl.String)
+        admits = Admits(retractions, withdrawals, scheduled, placeholders, history, texts)
+        if (refused := refusals(rows, clock, admits)) is not None:
+            batch.refuse(refused.select("row", rule="reason", reason="reason"))
         if event:
-            batch.rows = as_events(batch.rows, batch.kept)
+            inputs = None if inputs is None else inputs[batch.rows["row"]]
+            batch.rows = as_events(batch.rows, batch.kept, inputs)
         batch.rows = addressed(batch.rows, batch.kept)
         return batch
 
@@ -95,9 +94,11 @@ class Batch:
         )
 
     def _refused(self) -> pl.DataFrame:
-        clashes = {name: f"{name}_input" for name in ("row", "reason") if name in self.given}
-        rows = self.given[self.refusals["row"]].rename(clashes)
-        return self.refusals.select("row", "reason").hstack(rows)
+        places, reasons = self.refusals["row"], self.refusals["reason"]
+        rows = self.given[places] if len(places) else self.given.clear()
+        if clashes := {name: f"{name}_input" for name in ("row", "reason") if name in rows}:
+            rows = rows.rename(clashes)
+        return pl.DataFrame([places, reasons]).hstack(rows)
 
     def _summary(self) -> str:
         early = self.refusals["rule"].is_in(_EARLY).any()

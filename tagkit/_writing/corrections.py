@@ -14,16 +14,18 @@ from tagkit._model.declarations import (
     CARDINALITY,
     DTYPE,
     DTYPES,
+    EXISTS,
     PREFIX,
     SAME_AS,
     known_at,
 )
+from tagkit._model.holds import names
 from tagkit._model.instants import spell
 from tagkit._model.keys import fold_key
-from tagkit._names import require_known
 from tagkit._storage.transaction import Transaction
 from tagkit._writing.constraints import misfits
 from tagkit._writing.report import Report
+from tagkit._writing.unknown import UnknownNames
 from tagkit._writing.writer import Writer
 from tagkit.errors import InputError, NotFoundError, RefusedError, listed, require_choice
 
@@ -46,10 +48,9 @@ def retract(
     _require_source(source)
     if not scheduled and start > writer.store.now() + CLOCK_SKEW:
         raise RefusedError("nothing was recorded: at is in the future; pass scheduled=True if so")
-    _require_names(writer, entity, relation)
 
     def versions(change: Transaction) -> pl.DataFrame:
-        pair = _Pair(writer, change, entity, relation)
+        pair = _known_pair(writer, change, entity, relation)
         rivals = pair.current.filter(at == start)
         standing = rivals.filter(_stands)
         if standing.height and standing["value", "edge"].row(0) == ("", False):
@@ -72,10 +73,9 @@ def restate(
     """Give the statement (entity, relation, value, at or None) a new end, or withdraw it."""
     entity, relation, value, start = statement
     _require_source(source)
-    _require_names(writer, entity, relation)
 
     def versions(change: Transaction) -> pl.DataFrame:
-        pair = _Pair(writer, change, entity, relation)
+        pair = _known_pair(writer, change, entity, relation)
         current = pair.statement(value, start, id, withdrawn_too=withdraw)
         begins = current["at"].to_physical()[0]
         ends = begins if withdraw else end
@@ -254,11 +254,18 @@ def _new_versions(
     return versions.select(*FILED, *change.manifest.extras)
 
 
-def _require_names(writer: Writer, entity: str, relation: str) -> None:
-    """A pair that has rows has known names, which spares the index."""
-    pair = pl.DataFrame({"entity": [entity], "relation": [relation]})
-    if writer.store.read(lambda manifest: writer.indexer.rows_of(manifest, pair)).is_empty():
-        require_known(writer.indexer.engine(), entities=entity, relations=relation)
+def _known_pair(writer: Writer, change: Transaction, entity: str, relation: str) -> _Pair:
+    """A pair whose entity and relation some rows name, if not the same rows."""
+    pair = _Pair(writer, change, entity, relation)
+    if pair.current.is_empty():
+        tests = names(entity) & bool(entity), pl.col("relation") == relation
+        log = writer.store.log(change.manifest)
+        has_entity, has_relation = log.select(test.any() for test in tests).collect().row(0)
+        # An entity exists until it is said not to, so this needs no earlier row.
+        has_relation |= relation == EXISTS
+        if not (has_entity and has_relation):
+            raise UnknownNames([] if has_entity else [entity], [] if has_relation else [relation])
+    return pair
 
 
 def _require_source(source: str) -> None:

@@ -12,6 +12,7 @@ from tagkit._model.declarations import known_at
 from tagkit._storage.indexer import Indexer
 from tagkit._storage.manifest import Manifest
 from tagkit._writing.batch import Batch
+from tagkit.errors import warn
 
 knowable = pl.col("knowable")
 
@@ -42,6 +43,14 @@ def drop_duplicates(batch: Batch, indexer: Indexer, manifest: Manifest, identity
         return 0
     batch.keep_only(~pl.col("id").is_in(copies["id"].implode()))
     return _corrected(copies, stored, indexer, manifest, suspected["wrote"].to_physical()[0])
+
+
+def warn_of_corrected(count: int) -> None:
+    if count:
+        warn(
+            f"{count:,} duplicate(s) repeat a version that has since been replaced, and"
+            " restore nothing. To go back to it, use sync, or add it with new evidence."
+        )
 
 
 def _corrected(

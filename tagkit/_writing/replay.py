@@ -80,6 +80,7 @@ def _admitted(data: Input, identity: str, now: int, *, strict: bool, scheduled: 
         history=True,
         kept=data.kept,
         event=data.event and not rows[OCCURRENCE].count(),
+        inputs=rows["wrote"],
     )
     batch.require_admission()
     return batch

@@ -1,11 +1,15 @@
 """What became of a batch."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field, fields
 from datetime import UTC, datetime, timedelta
+from typing import Any
 
 import polars as pl
 
 from tagkit._display import Card, Displayed, Table
+from tagkit._writing.overruled import OVERRULED
+from tagkit.errors import InputError
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -25,18 +29,33 @@ class Report(Displayed):
     refused: pl.DataFrame
     wrote: datetime
     removed: int = 0
+    _find_overruled: Callable[[], pl.DataFrame] = field(default=OVERRULED.to_frame)
+
+    @property
+    def overruled(self) -> pl.DataFrame:
+        """The other sources' rows that this write ended, shortened, prolonged or took back.
+
+        Each has the span in which it held before, its `source`, and who it was `overruled_by`.
+        They are looked up when asked for, so a load does not wait, and nothing erased is shown.
+        """
+        return self._find_overruled()
+
+    def __getstate__(self) -> dict[str, Any]:
+        # A pickle takes the rows, and not the graph that they are found in.
+        return vars(self) | {"_find_overruled": self.overruled.clone}
 
     def _card(self) -> Card:
-        fields = {
+        overruled = self.overruled
+        counts = {
             "recorded": self.recorded,
             "duplicates": self.duplicates,
             "refused": self.refused.height,
             "removed": self.removed or None,
+            "other sources' rows overruled": overruled.height or None,
         }
-        if self.refused.is_empty():
-            return Card(fields)
         reasons = self.refused.group_by("reason").agg(rows=pl.len(), first_row=pl.min("row"))
-        return Card(fields, [Table("refused", reasons.sort("first_row"))])
+        tables = Table("refused", reasons.sort("first_row")), Table("overruled", overruled[:, :7])
+        return Card(counts, tables)
 
     def __repr__(self) -> str:
         removed = f", removed={self.removed:,}" if self.removed else ""
@@ -44,6 +63,31 @@ class Report(Displayed):
             f"Report(recorded={self.recorded:,}, duplicates={self.duplicates:,},"
             f" refused={self.refused.height:,}{removed})"
         )
+
+
+class OpenReport(Report):
+    """The report of a batch, which has its figures once the batch has been recorded."""
+
+    def __init__(self) -> None:
+        pass
+
+    def close(self, outcome: Report) -> None:
+        vars(self).update(vars(outcome))
+        object.__setattr__(self, "__class__", Report)
+
+    def __getattribute__(self, name: str) -> Any:
+        if name in _FIGURES:
+            raise InputError(f"{name} is not known until the batch has ended, and been recorded")
+        return super().__getattribute__(name)
+
+    def _card(self) -> Card:
+        return Card({}, text="Its batch has not been recorded.")
+
+    def __repr__(self) -> str:
+        return "Report(not recorded yet)"
+
+
+_FIGURES = {"overruled", *(one.name for one in fields(Report))}
 
 
 def as_datetime(wrote: int) -> datetime:

@@ -1,5 +1,7 @@
 import getpass
+import inspect
 import os
+import re
 import warnings
 from datetime import UTC, datetime, timedelta
 
@@ -8,6 +10,7 @@ import pytest
 
 import tagkit
 from tagkit import InputError, RefusedError, TagkitWarning
+from tagkit._readers import ReadOptions
 from tests import reference
 from tests.histories import add, held, rows_of, utc
 
@@ -42,7 +45,8 @@ def test_keys_are_folded_on_write_and_lookup_but_a_property_keeps_its_bytes(grap
         ("é", "note", messy),
     ]
     assert held(graph, "e\u0301 ", "r\x7f") == ["é"]
-    assert held(graph, "É", "r") == []
+    with pytest.warns(TagkitWarning, match="No row names"):
+        assert held(graph, "É", "r") == []
     assert graph.assertions(value=messy).height == 2
 
 
@@ -233,3 +237,36 @@ def test_the_public_graphs_lose_only_faulty_rows(graph, real_data):
         "at is not a date": 2,
     }
     assert graph.assertions()["at"].dt.year().min() < 1
+
+
+@pytest.mark.parametrize("identity", ["me", "you"])
+@pytest.mark.parametrize(
+    "correct",
+    [
+        lambda graph: graph.withdraw("a", "r", "v", source="audit"),
+        lambda graph: graph.end("a", "r", "v", 2021, source="audit"),
+        lambda graph: graph.retract("a", "r", 2020, source="audit"),
+        lambda graph: graph.add(GOOD | {"value": "w"}),
+    ],
+)
+def test_a_correction_stands_whoever_adds_the_row_again(tmp_path, correct, identity):
+    graph, rows = tagkit.Graph(tmp_path, identity="me"), [GOOD, GOOD | {"entity": "b"}]
+    graph.add(rows)
+    correct(graph)
+    with pytest.warns(TagkitWarning, match="^1 duplicate.* restore nothing"):
+        report = tagkit.Graph(tmp_path, identity=identity).add([*rows, GOOD | {"entity": "c"}])
+    assert (report.recorded, report.duplicates) == (1, 2)
+    assert "v" not in held(graph, "a", "r")
+
+
+def test_a_duplicate_that_still_holds_is_no_cause_to_warn(graph):
+    for row in (GOOD, GOOD | {"source": "t"}, GOOD | {"value": "w", "at": 2021}):
+        graph.add(row)
+    assert graph.add(GOOD).duplicates == 1
+
+
+@pytest.mark.parametrize("call", [tagkit.Graph.add, tagkit.Graph.replay])
+def test_every_option_is_in_the_signature_and_explained(call):
+    names = set(inspect.signature(call).parameters) - {"self"}
+    assert names >= ReadOptions.__annotations__.keys()
+    assert names <= set(re.findall(r"\w+", call.__doc__.split("Args:")[1].split("Returns:")[0]))

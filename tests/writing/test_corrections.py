@@ -95,3 +95,26 @@ def test_a_bad_declaration_names_what_is_allowed(graph, relation, terms, message
 def test_a_misspelt_cardinality_row_is_refused(graph):
     with pytest.raises(RefusedError, match="neither 'one' nor 'many'"):
         add(graph, ("relation:r", "cardinality", "One", 2020))
+
+
+@pytest.mark.parametrize(
+    "correct",
+    [
+        lambda graph, *pair: graph.retract(*pair, 2020, source="s"),
+        lambda graph, *pair: graph.end(*pair, "acme", 2020, source="s"),
+        lambda graph, *pair: graph.withdraw(*pair, "acme", source="s"),
+    ],
+)
+def test_a_correction_of_an_unknown_name_suggests_the_nearest(graph, correct):
+    add(graph, ("otter", "works_at", "acme", 2010), edge=True)
+    with pytest.raises(NotFoundError, match="did you mean 'otter'"):
+        correct(graph, "Otter", "works_at")
+    with pytest.raises(NotFoundError, match="did you mean 'works_at'"):
+        correct(graph, "otter", "work_at")
+    assert graph.assertions().height == 1
+
+
+def test_a_pair_without_rows_can_be_retracted_if_its_names_are_known(graph):
+    add(graph, ("otter", "works_at", "acme", 2010), edge=True)
+    for relation in ("works_at", "exists"):
+        assert graph.retract("acme", relation, 2020, source="s").recorded == 1

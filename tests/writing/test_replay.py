@@ -1,3 +1,5 @@
+import time
+
 import polars as pl
 import pytest
 from hypothesis import given
@@ -51,6 +53,70 @@ def test_replay_builds_only_new_graphs(tmp_path):
         tagkit.Graph.replay([ROW | {"wrote": 2002, "value": "w"}], tmp_path / "g")
     assert tagkit.Graph(tmp_path / "g").assertions().height == 1
     assert tagkit.Graph.replay(tagkit.Graph().assertions()).assertions().is_empty()
+
+
+@pytest.mark.parametrize(
+    ("writes", "holding", "recorded"),
+    [
+        (["A", "B", "A"], "A", 3),
+        (["A", "B", "A", "B", "B"], "B", 4),
+        (["A", "A", "AA"], "A", 1),
+        (["A", "AB", "AB"], "B", 2),
+        (["A", "AB", "A"], "A", 3),
+        (["A", "a", "A"], "A", 3),
+    ],
+)
+def test_a_value_that_returns_holds_again(writes, holding, recorded):
+    """A small letter withdraws the value."""
+    rows = [
+        ROW | {"value": value.upper(), "until": 2000 if value.islower() else None, "wrote": year}
+        for year, values in enumerate(writes, 2001)
+        for value in values
+    ]
+    graph = tagkit.Graph.replay(rows[::-1], evidence="é" * 256)
+    assert (held(graph, "a", "r"), graph.check()) == ([holding], recorded)
+
+
+def test_a_history_may_announce_what_is_to_come():
+    graph = tagkit.Graph.replay([ROW | {"wrote": 1998}], scheduled=True)
+    assert [held(graph, "a", "r", year, 1999) for year in (1999, 2000)] == [[], ["v"]]
+
+
+def test_a_blank_file_restores_nothing(tmp_path):
+    (tmp_path / "backup.csv").touch()
+    with pytest.raises(tagkit.InputError, match="blank"):
+        tagkit.Graph.replay(tmp_path / "backup.csv", tmp_path / "g")
+    assert not (tmp_path / "g").exists()
+
+
+@pytest.mark.parametrize("partition_by", [None, "relation"])
+def test_an_export_restores_whole(graph, tmp_path, monkeypatch, partition_by):
+    paid = {"entity": "ann", "value": ["acme"] * 2, "at": "2020-01-01T00:00:00.5", "sum": 1.5}
+    graph.add(paid, relation="paid", edge=True, source="s", event=True, keep="sum")
+    add(
+        graph,
+        ("ann", "boss", "cy", 9000),
+        ("ann", "boss", "dee", "always"),
+        edge=True,
+        scheduled=True,
+    )
+    graph.hold("acme", reason="litigation")
+    ahead = time.time_ns() + 86_400 * 10**9
+    with monkeypatch.context() as patch:
+        patch.setattr("time.time_ns", lambda: ahead)
+        add(graph, ("ann", "city", "Oslo", 2020))
+    receipt = graph.erase("cy", reason="request")
+    export = graph.export(tmp_path / "backup", partition_by=partition_by)
+    copy = tagkit.Graph.replay(export, strict=True)
+    assert copy.timeline().equals(graph.timeline())
+    assert copy.assertions().equals(graph.assertions())
+    assert copy.audit().equals(graph.audit())
+    assert copy.verify(receipt)
+    assert add(copy, ("bob", "paid", "acme", 2020), edge=True).wrote > receipt.time
+    with pytest.raises(tagkit.HoldError):
+        copy.erase("bob", reason="request")
+    copy.release("acme", reason="settled")
+    assert not copy.assertions()["hold"].any()
 
 
 @pytest.fixture(scope="module")

@@ -1,6 +1,6 @@
 import pytest
 
-from tagkit import RefusedError, TagkitWarning
+from tagkit import InputError, RefusedError, TagkitWarning
 from tests.histories import add, held
 
 
@@ -74,3 +74,35 @@ def test_vocabulary_is_as_known(typed):
         ("type", 2, 0, 2),
         ("works_at", 1, 1, 1),
     ]
+
+
+@pytest.mark.parametrize(
+    ("dtype", "good", "bad"),
+    [
+        ("integer", "-7", "7.5"),
+        ("number", "1e-3", "n/a"),
+        ("boolean", "true", "maybe"),
+        ("date", "2020-02-29", "2021-02-29"),
+        ("datetime", "2020-02-29T10:00:00Z", "noon"),
+    ],
+)
+def test_a_value_that_does_not_fit_its_dtype_is_refused(graph, dtype, good, bad):
+    graph.declare("r", dtype=dtype)
+    with pytest.warns(TagkitWarning, match=f"dtype of 'r' is {dtype}, but 'b' has the value"):
+        report = add(graph, ("a", "r", good, 2020), ("b", "r", bad, 2020), ("b", "q", bad, 2020))
+    assert report.refused["row"].to_list() == [1]
+    assert add(graph, ("a", "r", None, 2021), retractions=True).recorded == 1
+    graph.declare("r", dtype="")
+    assert add(graph, ("b", "r", bad, 2020)).recorded == 1
+
+
+def test_a_dtype_must_fit_the_values_that_hold(graph):
+    add(graph, ("a", "r", "7", 2020), ("b", "r", "seven", 2020))
+    with pytest.raises(InputError, match="such as 'seven' of 'b'"):
+        graph.declare("r", dtype="integer")
+    with pytest.raises(InputError, match="dtype must be one of"):
+        graph.declare("r", dtype="int")
+    with pytest.raises(RefusedError, match="dtype is none of"):
+        add(graph, ("relation:r", "dtype", "int", 2020))
+    add(graph, ("b", "r", "7", 2020))
+    assert graph.declare("r", dtype="integer").recorded == 1
