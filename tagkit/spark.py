@@ -8,6 +8,7 @@ from argparse import ArgumentParser
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from math import ceil
+from secrets import token_hex
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
@@ -20,6 +21,7 @@ from tagkit.errors import (
     InputError,
     MissingFileError,
     OverwriteError,
+    StorageError,
     TagkitError,
     require_count,
     require_extra,
@@ -31,6 +33,8 @@ if TYPE_CHECKING:
     from pyspark.sql.types import StructType
 
 ROWS_PER_TASK = 1_000_000
+# No kept column can have this name.
+_TASK = "row"
 
 # Instants must pass through as they are: no zone, no Julian calendar before 1582, no INT96.
 _SETTINGS = {
@@ -57,8 +61,14 @@ def export_timeline(
         spark: A classic session. Its settings are inherited, and left as they are.
         assertions: One graph's exported assertions: a file, a folder or a glob, as a path or URI.
         out: The folder to write.
-        overwrite: Replace the output of an earlier run.
+        overwrite: Replace the output of an earlier run, once the new one is complete.
         rows_per_task: About how many assertions a task holds in memory.
+
+    Raises:
+        MissingFileError: `assertions` names nothing.
+        InputError: It is not an export of assertions.
+        OverwriteError: `out` exists, and may not be replaced.
+        StorageError: The result cannot be moved to `out`.
     """
     require_count("rows_per_task", rows_per_task, 1)
     # A Path would mangle a URI.
@@ -66,7 +76,8 @@ def export_timeline(
     with _private_session(spark) as session:
         _require_paths(session, source, target, overwrite)
         timeline = _timeline(_read(session, source), rows_per_task)
-        timeline.write.parquet(target, "overwrite" if overwrite else "error", compression="zstd")
+        with _put_in_place(session, target) as draft:
+            timeline.write.parquet(draft, "error", compression="zstd")
 
 
 @contextmanager
@@ -101,6 +112,27 @@ def _require_paths(session: "SparkSession", source: str, target: str, overwrite:
         raise OverwriteError(f"{target} is not just the output of an earlier run: it is kept")
 
 
+@contextmanager
+def _put_in_place(session: "SparkSession", target: str) -> Iterator[str]:
+    """A folder to write beside the target, which takes its place only if the block succeeds."""
+    system, place = _located(session, target)
+    token = token_hex(8)
+    draft, old = (place.suffix(f".{token}.{ending}") for ending in ("draft", "old"))
+    try:
+        yield str(draft)
+        if system.exists(place) and not system.rename(place, old):
+            raise StorageError(f"cannot replace {target}. Nothing was changed.")
+        if not system.rename(draft, place):
+            raise StorageError(f"cannot move the result to {target}. Nothing was changed.")
+    except BaseException:
+        if system.exists(old) and not system.exists(place):
+            system.rename(old, place)
+        raise
+    finally:
+        system.delete(draft, True)
+    system.delete(old, True)
+
+
 def _located(session: "SparkSession", path: str) -> tuple[Any, Any]:
     """Hadoop's file system for a path, and the path in full. PySpark has no public way to them."""
     java: Any = session._jvm
@@ -119,8 +151,8 @@ def _read(session: "SparkSession", source: str) -> "DataFrame":
         rows = session.read.parquet(source, recursiveFileLookup=True)
     except (PySparkException, Py4JJavaError) as error:
         raise InputError(f"{source} cannot be read as Parquet: {str(error)[:500]}") from error
-    if odd := set(rows.dtypes) ^ {(one.name, one.dataType.simpleString()) for one in schema}:
-        names = sorted({name for name, _ in odd})
+    missing = {(one.name, one.dataType.simpleString()) for one in schema} - set(rows.dtypes)
+    if names := sorted({name for name, _ in missing} | {*BOUNDS}.intersection(rows.columns)):
         raise InputError(f"{source} is not an export of assertions: it differs in {names}")
     return rows
 
@@ -132,24 +164,22 @@ def _timeline(rows: "DataFrame", rows_per_task: int) -> "DataFrame":
     declaring = rows.filter(
         rows["entity"].startswith(PREFIX) & rows["relation"].isin(*DECLARATIONS)
     )
-    declarations = context.broadcast(read_declarations(_frame(declaring.toArrow())))
+    stated = pl.DataFrame(declaring.toArrow())
+    declarations = context.broadcast(read_declarations(stated.select(*ASSERTION)))
+    extras = {name: dtype for name, dtype in stated.schema.items() if name not in ASSERTION}
 
     def resolve(table: "pa.Table") -> "pa.Table":
-        return timeline_of(_frame(table), declarations.value).to_arrow()
+        return timeline_of(pl.DataFrame(table).drop(_TASK), declarations.value).to_arrow()
 
     tasks = max(ceil(rows.count() / rows_per_task), context.defaultParallelism)
     task = functions.pmod(functions.xxhash64("entity"), functions.lit(tasks)).cast("int")
     # By id, since hashing the task's number again would give some cores two and others none.
-    groups = rows.withColumn("task", task).repartitionById(tasks, "task").groupBy("task")
-    schema = _spark_schema(ASSERTION | dict.fromkeys(BOUNDS, INSTANT))
+    groups = rows.withColumn(_TASK, task).repartitionById(tasks, _TASK).groupBy(_TASK)
+    schema = _spark_schema({**ASSERTION, **dict.fromkeys(BOUNDS, INSTANT), **extras})
     with warnings.catch_warnings():
         # PySpark insists on pandas and warns of its version, though no row passes through it.
         warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
         return groups.applyInArrow(resolve, schema)
-
-
-def _frame(table: "pa.Table") -> pl.DataFrame:
-    return pl.DataFrame(table.select(ASSERTION.names()))
 
 
 def _spark_schema(columns: Mapping[str, pl.DataType]) -> "StructType":

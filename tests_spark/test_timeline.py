@@ -1,11 +1,13 @@
 import random
 import subprocess
 import sys
+from datetime import date
 
 import polars as pl
 import pyarrow.parquet as pq
 import pytest
 from polars.testing import assert_frame_equal
+from pyspark.errors import PythonException
 from pyspark.sql import SparkSession
 
 import tagkit
@@ -32,6 +34,12 @@ def tangled():
     old = [("rome", "era", "a", -753), ("rome", "era", "b", "1582-10-10", "1899-12-31T23:59:59")]
     histories.add(graph, *old)
     graph.hold("rome", reason="test")
+    graph.erase("é1", reason="test")
+    kept = {"task": 7, "net.sum €": [1.5, None], "due": date(1582, 10, 10), "memo": "x", "ok": True}
+    paid = {"entity": "é2", "value": "é3", "at": "2020-01-01T00:00:00.000001", **kept}
+    graph.add(paid, relation="r", edge=True, source="s", event=True, keep=list(kept))
+    graph.withdraw(id=graph.assertions()["id"][-1], source="s")
+    histories.add(graph, ("rome", "era", "c", "always"), ("rome", "era", "d", 9000), scheduled=True)
     return graph
 
 
@@ -82,6 +90,16 @@ def test_overwriting_must_be_asked_for(spark, staff, tangled, tmp_path):
     with pytest.raises(tagkit.OverwriteError, match="exists"):
         export_timeline(spark, source, tmp_path / "out")
     export_timeline(spark, source.as_uri(), tmp_path / "out", overwrite=True)
+    assert_same_timeline(staff, tmp_path / "out")
+
+
+def test_a_failed_overwrite_leaves_the_old_result(spark, staff, tmp_path):
+    export_timeline(spark, staff.export(tmp_path / "good"), tmp_path / "out")
+    staff.assertions().with_columns(id=pl.lit("not hex")).write_parquet(tmp_path / "bad")
+    before = set(tmp_path.rglob("*"))
+    with pytest.raises(PythonException):
+        export_timeline(spark, tmp_path / "bad", tmp_path / "out", overwrite=True)
+    assert set(tmp_path.rglob("*")) == before
     assert_same_timeline(staff, tmp_path / "out")
 
 

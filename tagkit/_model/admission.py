@@ -62,12 +62,12 @@ class Admits(NamedTuple):
         kept_text: the kept columns that hold text.
     """
 
-    retractions: bool
-    withdrawals: bool
-    scheduled: bool
-    placeholders: bool
-    history: bool
-    kept_text: tuple[str, ...]
+    retractions: bool = False
+    withdrawals: bool = False
+    scheduled: bool = False
+    placeholders: bool = False
+    history: bool = False
+    kept_text: tuple[str, ...] = ()
 
 
 def refusals(rows: pl.DataFrame, clock: pl.Expr, admits: Admits) -> pl.DataFrame | None:

@@ -31,9 +31,9 @@ def apparent_holds(rows: pl.LazyFrame) -> tuple[list[str], list[str]]:
     )
     whole = ends.group_by("key").agg(pl.all("hold")).filter("hold").select("key").collect()["key"]
     is_shared = pl.col("other").is_in(whole.implode()) & (pl.col("other") != pl.col("key"))
-    ends = ends.filter(pl.col("key").is_in(whole.implode())).collect()
-    certain = ends.filter(~is_shared.fill_null(False))["key"].unique()
-    doubtful = ends.filter(~pl.col("key").is_in(certain.implode()))
+    held = ends.filter(pl.col("key").is_in(whole.implode())).collect()
+    certain = held.filter(~is_shared.fill_null(False))["key"].unique()
+    doubtful = held.filter(~pl.col("key").is_in(certain.implode()))
     sole = doubtful.group_by("key").agg(pl.first("other"), others=pl.n_unique("other"))
     leaves = sole.filter(others=1)
     explained = leaves.join(leaves, left_on="other", right_on="key", how="anti")["key"]

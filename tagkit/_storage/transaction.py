@@ -14,7 +14,6 @@ from tagkit._forks import require_working_threads
 from tagkit._model.columns import ASSERTION, OCCURRENCE, SECOND
 from tagkit._model.declarations import is_declaration
 from tagkit._model.frames import side_by_side
-from tagkit._model.holds import with_holds
 from tagkit._storage import extras
 from tagkit._storage.files import WINDOWS
 from tagkit._storage.manifest import SEGMENT_ROWS, VERSION, Manifest, Segment
@@ -48,7 +47,6 @@ class Transaction:
         columns = {column.name: column for column in rows.get_columns()}
         columns["seq"] = pl.Series("seq", np.arange(rows.height) + manifest.next_seq, pl.Int64)
         rows = pl.DataFrame([columns[name] for name in wanted if name in columns])
-        rows = with_holds(rows, manifest.holds)
         if extras.filled(rows):
             types = extras.widened(manifest.extras, self._log, rows)
             rows = extras.conformed(rows.lazy(), types).collect()

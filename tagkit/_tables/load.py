@@ -7,8 +7,7 @@ from dataclasses import dataclass, replace
 import polars as pl
 
 from tagkit._interrupts import interrupted_once
-from tagkit._model import frames
-from tagkit._model.admission import refusal
+from tagkit._model.admission import Admits, refusals
 from tagkit._model.columns import PAIR
 from tagkit._model.declarations import CARDINALITY, DTYPE, PREFIX, dtypes_at, known_at
 from tagkit._model.instants import spell
@@ -53,6 +52,7 @@ class Loader:
 
     def add(self, extracts: Sequence[Extract]) -> Report:
         """Record extracts as one batch."""
+        self.writer.require_no_batch()
         spells = spells_of(extracts)
         with writing(self.writer.store) as change, interrupted_once():
             self._declare(change, extracts)
@@ -107,26 +107,19 @@ class Loader:
         self._require_admission(change, spells, versions)
         last = account.append(versions, changes.marks)
         unchanged = spells.cells - changes.stated["row"].drop_nulls().n_unique()
-        return Report(versions.height, unchanged, _NO_REFUSALS, as_datetime(last), changes.removed)
+        report = Report(
+            versions.height, unchanged, _NO_REFUSALS, as_datetime(last), changes.removed
+        )
+        return self.writer.with_overruled(report, change)
 
     def _require_admission(
         self, change: Transaction, spells: Spells, versions: pl.DataFrame
     ) -> None:
         """Raise unless every new cell is admissible. Unchanged ones were admitted before."""
         batch = Batch(spells.rows, versions.filter(pl.col("row").is_not_null()), strict=True)
-        reason = refusal(
-            wrote.to_physical(),
-            retractions=False,
-            withdrawals=False,
-            scheduled=False,
-            placeholders=False,
-            history=False,
-        )
-        checked = (
-            batch.rows.lazy().with_columns(fault=pl.lit(None, pl.String)).select("row", reason)
-        )
-        reasons = frames.collected(checked.drop_nulls(), versions.height).unique("row")
-        batch.refuse(reasons.select("row", rule="reason", reason="reason"))
+        checked = batch.rows.with_columns(fault=pl.lit(None, pl.String))
+        if (reasons := refusals(checked, wrote.to_physical(), Admits())) is not None:
+            batch.refuse(reasons.unique("row").select("row", rule="reason", reason="reason"))
         try:
             self.writer.check_schema(batch, change)
         except RefusedError:

@@ -2,8 +2,10 @@
 
 import json
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
@@ -50,7 +52,7 @@ class Backup:
 
 def read_backup(data: object) -> Backup | None:
     """What the exports among some paths carry; None for any other data."""
-    paths = data if isinstance(data, list | tuple) else [data]
+    paths: Sequence[Any] = data if isinstance(data, list | tuple) else [data]
     if not all(isinstance(path, str | os.PathLike) for path in paths):
         return None
     if not (texts := {text for path in expand(paths) if (text := _metadata(path))}):

@@ -89,7 +89,8 @@ def _require_no_hold(owned: pl.DataFrame) -> None:
 def _rewrite(writer: Writer, change: Transaction, keys: list[str], rows: pl.DataFrame) -> None:
     """Delete the rows that name some keys, and put placeholders where others' edges stood."""
     pairs = rows.filter(~pl.col("entity").is_in(keys)).select(PAIR)
-    left = placeholders(writer.indexer.rows_of(change.manifest, pairs), keys, writer.identity)
+    stored, log = writer.indexer.rows_of(change.manifest, pairs), writer.store.log(change.manifest)
+    left = placeholders(stored, log, keys, writer.identity)
     named, seq = names(*keys), pl.col("seq")
 
     def cleared(segment: pl.DataFrame) -> pl.DataFrame:

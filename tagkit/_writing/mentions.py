@@ -26,11 +26,13 @@ def as_words(rows: pl.LazyFrame, texts: Sequence[pl.Expr], keys: Sequence[str]) 
     forms = pl.concat([lowered["text"], lowered["text"].str.normalize("NFD")]).unique()
     cells = pl.concat(rows.select("seq", text=one.str.to_lowercase()) for one in texts)
     # One search for all the keys at once, so that a thousand cost about what one does.
-    cells = cells.filter(text.str.contains_any(forms.to_list())).collect()
+    likely = cells.filter(text.str.contains_any(forms.to_list())).collect()
     words = lowered.select("key", word=_spaced(text))
     found = _spaced(text).str.extract_many(words["word"].to_list(), overlapping=True)
-    spelt = cells.select(text.unique()).with_columns(word=found).explode("word").join(words, "word")
-    return cells.join(spelt, "text").select("key", "seq").unique()
+    spelt = (
+        likely.select(text.unique()).with_columns(word=found).explode("word").join(words, "word")
+    )
+    return likely.join(spelt, "text").select("key", "seq").unique()
 
 
 def gives_away(texts: pl.Series, keys: Sequence[str]) -> pl.Series:

@@ -25,8 +25,10 @@ _LAST_FINGERPRINT = 2**64 - 1
 occurrence = pl.col(OCCURRENCE)
 
 
-def placeholders(stored: pl.DataFrame, erased: list[str], identity: str) -> pl.DataFrame:
-    """One for each edge to an erased key, with its `seq`, given the rows of others' whole pairs."""
+def placeholders(
+    stored: pl.DataFrame, log: pl.LazyFrame, erased: list[str], identity: str
+) -> pl.DataFrame:
+    """One for each edge to an erased key, with its `seq`, among some pairs' `stored` rows."""
     if OCCURRENCE not in stored:
         stored = stored.with_columns(pl.lit(None, pl.Int64).alias(OCCURRENCE))
     # An event has no effect on any other row.
@@ -34,11 +36,23 @@ def placeholders(stored: pl.DataFrame, erased: list[str], identity: str) -> pl.D
     states = states.with_columns(fingerprint(), millionths=millionths())
     edges, others = states.filter(names(*erased)), states.filter(~names(*erased))
     edges = _numbered(edges, others.filter(is_placeholder))
-    source = pl.when(gives_away(edges["source"], erased)).then(pl.lit(SOURCE)).otherwise("source")
+    source = pl.col("source").replace(_vanishing_sources(edges, log, erased), SOURCE)
     rows = edges.with_columns(
         value=pl.lit(""), source=source, evidence=_ranks(edges, others), by=pl.lit(identity)
     )
     return addressed(rows).select(*ASSERTION, occurrence)
+
+
+def _vanishing_sources(edges: pl.DataFrame, log: pl.LazyFrame, erased: list[str]) -> pl.Series:
+    """The sources that spell an erased key, and that no other row has.
+
+    Any other stays, since `using` and `sync` go by it.
+    """
+    sources = edges["source"].unique()
+    if (telling := sources.filter(gives_away(sources, erased))).is_empty():
+        return telling
+    others = log.filter(pl.col("source").is_in(telling.implode()), ~names(*erased))
+    return telling.filter(~telling.is_in(others.select("source").collect().to_series().implode()))
 
 
 def _numbered(edges: pl.DataFrame, earlier: pl.DataFrame) -> pl.DataFrame:

@@ -104,8 +104,8 @@ def _restate_returns(batch: Batch) -> None:
     batch.keep_only(~steps.select(idle).to_series())
     when = pl.format("(restated {})", pl.col("wrote").dt.to_string("iso:strict"))
     both = pl.format("{} {}", "evidence", when).str.strip_chars_start()
-    marked = pl.when(both.str.len_bytes() <= EVIDENCE_BYTES).then(both)
-    marked = marked.otherwise(pl.format("{} {}", "id", when))
+    fits = both.str.len_bytes() <= EVIDENCE_BYTES
+    marked = pl.when(fits).then(both).otherwise(pl.format("{} {}", "id", when))
     evidence = pl.when(pl.col("id").is_first_distinct()).then("evidence").otherwise(marked)
     batch.rows = addressed(batch.rows.with_columns(evidence=evidence), batch.kept)
 

@@ -132,7 +132,8 @@ def recorded(account: Account, batch: Batch, changes: Changes) -> Report:
     """Append the changes that a batch makes."""
     rows = account.rows_for(changes)
     wrote = account.append(rows, changes.marks)
-    return replace(batch.report(wrote, changes.removed), recorded=rows.height)
+    report = replace(batch.report(wrote, changes.removed), recorded=rows.height)
+    return account.writer.with_overruled(report, account.change)
 
 
 def _distinct(listed: pl.DataFrame, account: Account) -> pl.DataFrame:

@@ -175,7 +175,7 @@ def test_erasure_changes_no_other_answer_then_or_after_later_writes(rows, draw):
     anchors = [
         Row(key, "q", "v", False, 0, None, 0, "s", "", None, "me", WRITES[0]) for key in "abcd"
     ]
-    rows = [*anchors, anchors[0]._replace(relation="r"), *rows]
+    rows = [*anchors, anchors[0]._replace(relation="r", source="t"), *rows]
     control, graph, erased = replayed(rows), replayed(rows), []
     steps = [*draw.choice([["b", "c"], [["b", "c"]]]), *(later_write(draw) for _ in range(3))]
     draw.shuffle(steps)
@@ -186,7 +186,9 @@ def test_erasure_changes_no_other_answer_then_or_after_later_writes(rows, draw):
             else:
                 graph.erase(step, reason="why")
                 erased += step
-    assert answers_without(graph, erased).equals(answers_without(control, erased))
+    ranks = draw.choice([["s", "t"], ["t", "s"]])
+    for read in (lambda one: one, lambda one: one.using(prefer=ranks)):
+        assert answers_without(read(graph), erased).equals(answers_without(read(control), erased))
     assert graph.assertions().filter(names(*erased)).is_empty()
     assert graph.check() == len(rows_of(graph))
     assert graph.assertions()["id"].to_list() == [row.id for row in rows_of(graph)]
@@ -220,10 +222,10 @@ def test_co_authors_stay_and_a_backfill_stays_ended(graph):
         graph.erase("", reason="request")
 
 
-def test_mentions_count_every_column_in_any_case():
-    graph = tagkit.Graph(identity="jsmith")
+def test_mentions_count_every_column_in_any_case(tmp_path):
+    graph = tagkit.Graph(tmp_path, identity="jsmith")
     add(graph, ("jsmith", "works_at", "acme", 2020), ("acme", "note", "signed", 2020))
-    graph._writer.identity = "dpo"
+    graph = tagkit.Graph(tmp_path, identity="dpo")
     add(graph, ("acme", "a", "JSmith left", 2020), ("acme", "jsmith", "x", 2020))
     add(graph, ("JSMITH", "b", "x", 2020), ("acme", "c", "jsmithson", 2020))
     add(graph, ("acme", "d", "x", 2020), source="cv_jsmith.pdf")
