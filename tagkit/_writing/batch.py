@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from tagkit._model.admission import Admits, addressed, as_events, refusals, tidy
-from tagkit._readers import Input
+from tagkit._readers import Input, Origin
 from tagkit._writing.report import Report, as_datetime
 from tagkit.errors import RefusedError, warn
 
@@ -25,6 +25,7 @@ class Batch:
     kept: Sequence[str] = ()
     refusals: pl.DataFrame = field(default_factory=lambda: _NO_REFUSALS)
     duplicates: int = 0
+    origin: Origin = field(default_factory=Origin)
 
     @classmethod
     def admit(
@@ -42,6 +43,7 @@ class Batch:
         kept: Sequence[str] = (),
         event: bool = False,
         inputs: pl.Series | None = None,
+        origin: Origin | None = None,
     ) -> "Batch":
         """Apply the checks that need nothing from the store. `rows` carry `by`.
 
@@ -53,6 +55,7 @@ class Batch:
         rows = rows.drop(empty) if empty else rows
         rows = tidy(rows, clock if scheduled else None).with_row_index("row")
         batch = cls(given, rows, strict, [name for name in kept if name not in empty])
+        batch.origin = origin or batch.origin
         texts = tuple(name for name in batch.kept if rows[name].dtype == pl.String)
         admits = Admits(retractions, withdrawals, scheduled, placeholders, history, texts)
         if (refused := refusals(rows, clock, admits)) is not None:
@@ -67,6 +70,7 @@ class Batch:
         """Take out some rows: `row`, the `rule` they are counted under, and their `reason`."""
         if refusals.is_empty():
             return
+        refusals = refusals.with_columns(reason=self.origin.reworded(refusals["reason"]))
         self.refusals = pl.concat([self.refusals, refusals]).sort("row")
         self.rows = self.rows.filter(self.other_than(refusals["row"]))
 
@@ -94,18 +98,22 @@ class Batch:
         )
 
     def _refused(self) -> pl.DataFrame:
-        places, reasons = self.refusals["row"], self.refusals["reason"]
-        rows = self.given[places] if len(places) else self.given.clear()
-        if clashes := {name: f"{name}_input" for name in ("row", "reason") if name in rows}:
+        def refused(table: pl.DataFrame) -> pl.DataFrame:
+            return table[self.refusals["row"]] if self.refusals.height else table.clear()
+
+        ours, rows = self.refusals[["row", "reason"]], refused(self.given)
+        if self.origin.places.width:
+            ours = ours.hstack(refused(self.origin.places))
+        if clashes := {name: f"{name}_input" for name in ours.columns if name in rows}:
             rows = rows.rename(clashes)
-        return pl.DataFrame([places, reasons]).hstack(rows)
+        return ours.hstack(rows)
 
     def _summary(self) -> str:
         early = self.refusals["rule"].is_in(_EARLY).any()
         return self._counts() + (". scheduled=True admits what is announced early" if early else "")
 
     def _counts(self) -> str:
-        if self.given.height == 1:
+        if self.given.height == 1 and not self.origin.places.width:
             return str(self.refusals["reason"][0])
         rules = (
             self.refusals.group_by("rule", maintain_order=True)
@@ -113,7 +121,7 @@ class Batch:
             .sort("len", descending=True, maintain_order=True)
         )
         counts = [
-            f"{reason}: {count:,}, from row {row}" if count > 1 else f"{reason}: row {row}"
+            f"{reason}: {f'{count:,}, from ' if count > 1 else ''}{self.origin.place(row)}"
             for _, count, row, reason in rules.head(_REASONS_SHOWN).iter_rows()
         ]
         if rules.height > _REASONS_SHOWN:

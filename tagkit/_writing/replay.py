@@ -81,6 +81,7 @@ def _admitted(data: Input, identity: str, now: int, *, strict: bool, scheduled: 
         kept=data.kept,
         event=data.event and not rows[OCCURRENCE].count(),
         inputs=rows["wrote"],
+        origin=data.origin,
     )
     batch.require_admission()
     return batch

@@ -104,6 +104,7 @@ class Writer:
             kept=data.kept,
             event=data.event,
             inputs=inputs,
+            origin=data.origin,
         )
         if inputs is None:
             batch.require_admission()

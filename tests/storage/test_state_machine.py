@@ -103,7 +103,7 @@ class Machine(RuleBasedStateMachine):
         assert self.graph.erase(entity, reason="law").ids == sorted(row.id for row in doomed)
         before, self.rows = self.rows, rows_of(self.graph)
         assert set(before) - set(self.rows) == set(doomed)
-        assert all(row.retracts for row in set(self.rows) - set(before))
+        assert all(row.edge and not row.value for row in set(self.rows) - set(before))
         for point in self.points():
             expected = [row for row in reference.facts(before, *point) if not names(row, entity)]
             assert reference.facts(self.rows, *point) == expected

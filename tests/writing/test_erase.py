@@ -7,6 +7,7 @@ import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from polars.testing import assert_frame_equal
 
 import tagkit
 from tagkit import HoldError, InputError, NotFoundError
@@ -188,7 +189,7 @@ def test_erasure_changes_no_other_answer_then_or_after_later_writes(rows, draw):
                 erased += step
     ranks = draw.choice([["s", "t"], ["t", "s"]])
     for read in (lambda one: one, lambda one: one.using(prefer=ranks)):
-        assert answers_without(read(graph), erased).equals(answers_without(read(control), erased))
+        assert_frame_equal(*(answers_without(read(one), erased) for one in (graph, control)))
     assert graph.assertions().filter(names(*erased)).is_empty()
     assert graph.check() == len(rows_of(graph))
     assert graph.assertions()["id"].to_list() == [row.id for row in rows_of(graph)]
