@@ -26,6 +26,11 @@ def names(row, entity):
     return row.entity == entity or (row.edge and row.value == entity)
 
 
+def can_be_named(row):
+    """Neither a declaration nor what an erasure has left of an edge."""
+    return row.entity in "XYZ" and (row.value or not row.edge)
+
+
 class Machine(RuleBasedStateMachine):
     def __init__(self):
         super().__init__()
@@ -70,10 +75,10 @@ class Machine(RuleBasedStateMachine):
         new = [] if rivals and rivals[0].retracts else [(entity, relation, "", False, at, None)]
         self.expect(self.graph.retract(entity, relation, instant(at), source="s"), *new)
 
-    @precondition(lambda self: any(row.entity in "XYZ" for row in self.rows))
+    @precondition(lambda self: any(map(can_be_named, self.rows)))
     @rule(data=st.data())
     def withdraw(self, data):
-        row = data.draw(st.sampled_from([row for row in self.rows if row.entity in "XYZ"]))
+        row = data.draw(st.sampled_from(list(filter(can_be_named, self.rows))))
         stands = any(one.statement == row.statement for one in self.standing(row[:2]))
         report = self.graph.withdraw(*row[:3], at=instant(row.at), source="s")
         self.expect(report, *([(*row[:5], row.at)] if stands else []))

@@ -230,9 +230,9 @@ def test_the_public_graphs_lose_only_faulty_rows(graph, real_data):
                 columns=["entity", "relation", "value", "at", "through"],
             )
         reasons[name] = dict(report.refused["reason"].value_counts().rows())
-    assert reasons["wikidata12k"] == {"at is missing": 1405, "until is not after at": 10}
+    assert reasons["wikidata12k"] == {"at is missing": 1405, "through is before at": 10}
     assert reasons["yago11k"] == {
-        "until is not after at": 70,
+        "through is before at": 70,
         "at is in the future": 5,
         "at is not a date": 2,
     }

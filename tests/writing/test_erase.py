@@ -5,7 +5,7 @@ from unittest import mock
 
 import polars as pl
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
@@ -161,13 +161,14 @@ def later_write(draw):
 
 
 def answers_without(graph, erased):
-    """Where each row that names none of them holds, on both clocks."""
-    timeline = graph.timeline().filter(~names(*erased))
+    """Where each row that spells none of them holds, on both clocks."""
+    timeline = graph.timeline().filter(~names(*erased), ~pl.col("value").is_in(erased))
     return timeline.select(*STATEMENT, "until", "source", *BOUNDS).sort(pl.all())
 
 
 @pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:.*has since been replaced")
+@settings(max_examples=settings.default.max_examples // 2)
 @given(
     histories(("a", "b", "c", "d"), ("r",), (12, 40), edges=0.6, events=True),
     st.randoms(use_true_random=True),

@@ -38,7 +38,7 @@ def test_each_row_is_admitted_at_its_own_wrote():
         "at is in the future",
         "wrote is in the future",
         "wrote is missing",
-        "until is not after at",
+        "through is before at",
     ]
     assert graph.assertions()["wrote"].to_list() == [utc(2001, 1, 1)]
     assert held(graph, "a", "r", 2000, 2001) == ["v"]
