@@ -15,6 +15,7 @@ from tagkit._readers.files import read_file
 from tagkit._readers.frames import as_frame, stack
 from tagkit._readers.layout import Layout, WideLayout
 from tagkit._readers.options import Columns, Keep, ReadOptions, require_known
+from tagkit._readers.parquet import is_parquet
 from tagkit._readers.paths import expand, naming
 from tagkit._readers.rows import Input, read_constants, type_kept, type_rows
 from tagkit._readers.table import Origin, Table
@@ -86,7 +87,7 @@ def read_table(
     used: Sequence[str] | None = None,
     **options: Unpack[ReadOptions],
 ) -> pl.DataFrame:
-    """Any table as a plain frame of its cells. Those of a text file or a sheet are text.
+    """Any table as a plain frame of its cells. Those of any file but Parquet are text.
 
     Args:
         data: A frame, a dict, dicts, a path, a glob or a list of paths.
@@ -111,7 +112,11 @@ def read_table(
             for name in layout.required:
                 if (inexact := table.inexact(found[name])) is not None and inexact.any():
                     raise InputError(f"{name} holds a float too large to be an exact key")
-        parts.append(pl.DataFrame({name: table.cells[theirs] for name, theirs in found.items()}))
+            columns = {name: table.cells[theirs] for name, theirs in found.items()}
+            # One month's sheet with only whole prices must not make a price an integer.
+            if path and not path.is_dir() and not is_parquet(path):
+                columns = {name: as_text(cells) for name, cells in columns.items()}
+        parts.append(pl.DataFrame(columns))
     return stack(parts)
 
 

@@ -60,6 +60,11 @@ def _follows(cells: pl.Series, starts: pl.Series, options: ReadOptions) -> bool:
     formats = options.get("date_format")
     layout = formats.get("at") if isinstance(formats, Mapping) else formats
     first = cells.drop_nulls().head(_SAMPLE)
+    if cells.dtype == pl.String or cells.dtype.is_integer():
+        # Most columns are plainly not dates, and a write of a few rows should not pay for more.
+        few = first.to_list() if len(first) < _SAMPLE else None
+        if few is not None and not any(re.search(r"[0-9]{3}|[0-9]\W.*[0-9]", str(c)) for c in few):
+            return False
     if layout is None and not holds_dates(first) and not is_empty(first, *STILL_OPEN).all():
         return False
     rows = (~is_empty(cells, *STILL_OPEN)).arg_true()
@@ -81,6 +86,8 @@ def _follows(cells: pl.Series, starts: pl.Series, options: ReadOptions) -> bool:
 
 
 def _are_years(cells: pl.Series) -> bool:
+    if cells.dtype.is_temporal():
+        return False
     return as_text(cells).str.contains(r"^\s*-?[0-9]{1,4}(\.0+)?\s*$").all()
 
 

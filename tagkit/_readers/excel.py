@@ -4,6 +4,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import date, datetime, time
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,7 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from tagkit._readers.cells import EXACT_FLOATS, as_text
+from tagkit._readers.cells import EXACT_FLOATS
 from tagkit._readers.frames import column_of
 from tagkit._readers.grid import TOP_ROWS, Row, find_header, name_columns
 from tagkit._readers.layout import Layout
@@ -48,11 +49,16 @@ class _Sheet:
 
     def columns(self) -> Sequence[int]:
         """The place in the sheet of each cell of a row."""
-        return self._moved[1] if self._moved else range(self.left, self.left + self._sheet.width)
+        places = range(self.left, self.left + self._sheet.width)
+        return [self._moved[1][place] for place in places] if self._moved else places
 
+    @cached_property
     def top(self) -> list[Row]:
-        rows = (row for _, row in islice(self.rows(), TOP_ROWS))
-        return [[cell if cell is None else _label(cell) for cell in row] for row in rows]
+        """The first rows as text. A name merged down a header of several rows is in each."""
+        places, grid = _by_column(list(islice(self.rows(), TOP_ROWS)))
+        downward = [(first, (last[0], first[1])) for first, last in self.merged]
+        _spread(grid, places, self.columns(), downward)
+        return [list(map(_label, row)) for row in zip(*grid, strict=True)]
 
 
 def read_excel(path: Path, layout: Layout, sheet: str | int | None) -> Table:
@@ -66,7 +72,7 @@ def read_excel(path: Path, layout: Layout, sheet: str | int | None) -> Table:
                 chosen = _Sheet(book, file, _named(book.sheet_names, sheet))
     except CalamineError as error:
         raise InputError(f"cannot be read as a workbook: {error}") from error
-    if chosen is None or not (top := chosen.top()):
+    if chosen is None or not (top := chosen.top):
         return Table(pl.DataFrame())
     return replace(_table(chosen, *find_header(top, layout), layout), from_1904=file.from_1904)
 
@@ -91,7 +97,7 @@ def _only_sheet(book: CalamineWorkbook, file: Workbook, layout: Layout) -> _Shee
         except (CalamineError, InputError) as error:
             failure = error
             continue
-        if top := sheet.top():
+        if top := sheet.top:
             fits = any(map(layout.is_header, top))
             score = 0 if fits else max(map(layout.score, top))
             rank = fits, about.visible == SheetVisibleEnum.Visible, score
@@ -106,16 +112,21 @@ def _only_sheet(book: CalamineWorkbook, file: Workbook, layout: Layout) -> _Shee
     return next(iter(best.values()), None)
 
 
-def _label(cell: object) -> str:
-    return cell if isinstance(cell, str) else as_text(_column([cell])).item() or ""
+def _label(cell: object) -> str | None:
+    if isinstance(cell, float):
+        return str(cell).removesuffix(".0")
+    return None if cell is None else str(cell)
+
+
+def _by_column(rows: list[tuple[int, list[Any]]]) -> tuple[list[int], list[list[Any]]]:
+    grid = [list(cells) for cells in zip(*(row for _, row in rows), strict=True)]
+    return [place for place, _ in rows], grid
 
 
 def _table(sheet: _Sheet, names: list[str], above: int, layout: Layout) -> Table:
     # In a sheet, a cell beyond the header is a note, not the sign of a stray separator.
     width = len(names) if layout.in_order is None else None
-    body = [(place, row[:width]) for place, row in islice(sheet.rows(), above, None)]
-    places = [place for place, _ in body]
-    grid = [list(cells) for cells in zip(*(row for _, row in body), strict=True)]
+    places, grid = _by_column([(n, row[:width]) for n, row in islice(sheet.rows(), above, None)])
     _spread(grid, places, sheet.columns(), sheet.merged)
     cells = pl.DataFrame({str(place): _column(column) for place, column in enumerate(grid)})
     lines = pl.Series("sheet_row", places, pl.Int64) + 1
@@ -150,8 +161,9 @@ def _spread(
         first, after = bisect_left(rows, top), bisect_right(rows, bottom)
         start, stop = bisect_left(columns, left), bisect_right(columns, right)
         if first < after and rows[first] == top and start < min(stop, len(grid)):
-            # A range that runs across from the first column is a heading or a note.
-            for cells in grid[start : stop if start else 1]:
+            if stop > start + 1 and sum(cells[first] is not None for cells in grid) == 1:
+                stop = start + 1  # alone in its row, it is a heading or a note
+            for cells in grid[start:stop]:
                 cells[first:after] = [grid[start][first]] * (after - first)
 
 

@@ -324,7 +324,7 @@ def _frame(
             raise InputError(f"column {name!r} cannot be read: {error}") from error
         is_period = layout and column.dtype == pl.Datetime and layout.spans_days(name)
         columns[name] = _with_offsets(column, cells) if is_period else column
-    return pl.DataFrame(columns)
+    return pl.DataFrame(list(columns.values()))
 
 
 def _with_offsets(column: pl.Series, cells: Any) -> pl.Series:

@@ -77,6 +77,11 @@ def read_text(path: Path, encoding: str | None) -> str:
             return content.decode(encoding).removeprefix("\ufeff")
         return str(webencodings.decode(content, "utf-8", "strict")[0])
     except UnicodeDecodeError as error:
+        if not encoding and b"\0" in content[:1000] and error.encoding == "utf-8":
+            raise InputError(
+                "this is not plain text, and its name does not end as that of a format that is "
+                "read; if it is UTF-16, pass encoding='utf-16'"
+            ) from error
         line = error.object.count(b"\n", 0, error.start) + 1
         raise InputError(
             f"line {line} is not {encoding or error.encoding.upper()} text; name the file's "
@@ -101,10 +106,17 @@ def _open_zip(path: Path) -> IO[bytes]:
             raise InputError(f"cannot be read: {error}") from error
 
 
+def _open_zstandard(path: Path) -> Any:
+    import pyarrow as pa
+
+    return pa.input_stream(path, compression="zstd")
+
+
 _DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 _UNPACKERS: dict[str, Callable[[Path], Any]] = {
     ".gz": gzip.open,
     ".bz2": bz2.open,
     ".xz": lzma.open,
     ".zip": _open_zip,
+    ".zst": _open_zstandard,
 }

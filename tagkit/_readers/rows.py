@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cache
 from numbers import Real
 from typing import Any
 
@@ -81,7 +82,7 @@ def type_rows(
     kept = {name: given[found[name]] for name in layout.kept(found)}
     data = Input(
         given,
-        pl.DataFrame(schema={name: _TYPES[name] for name in order}),
+        _no_rows(order),
         edge_given_as_argument="edge" in constants and "edge" not in found,
         blank=not names,
         kept=tuple(kept),
@@ -134,7 +135,7 @@ def type_rows(
         starts = given[found["at"]] if "at" in found else column_of("at", [options["at"]])
         # An event has its end already, and later dates beside it are those of other events.
         require_no_stray_end(given, unused, None if event else starts, options)
-    return replace(data, rows=rows.with_columns(**kept))
+    return replace(data, rows=rows.with_columns(**kept) if kept else rows)
 
 
 def type_kept(data: Input, layout: Layout, options: ReadOptions) -> Input:
@@ -155,7 +156,12 @@ def type_kept(data: Input, layout: Layout, options: ReadOptions) -> Input:
         typed = as_type(cells, dtype, options)
         faults = _unread(cells, typed, f"{name} is not of the type {dtype}")
         rows = rows.with_columns(typed, fault=pl.coalesce("fault", *faults))
-    return replace(data, rows=rows)
+    return replace(data, rows=rows) if data.kept else data
+
+
+@cache
+def _no_rows(names: tuple[str, ...]) -> pl.DataFrame:
+    return pl.DataFrame(schema={name: _TYPES[name] for name in names})
 
 
 def _literal(name: str, value: Any) -> pl.Expr:

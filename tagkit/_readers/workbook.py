@@ -71,7 +71,14 @@ def prepared(path: Path) -> Workbook:
             if "xl/workbook.bin" in names:
                 return _binary(path, archive)
             return _office_xml(path, archive)
-        except (KeyError, ValueError, SyntaxError, struct.error, StopIteration) as error:
+        except (
+            KeyError,
+            ValueError,
+            SyntaxError,
+            RuntimeError,
+            struct.error,
+            StopIteration,
+        ) as error:
             if isinstance(error, InputError):
                 raise
             raise InputError(f"cannot be read as a workbook: {error!r}") from error
@@ -101,14 +108,14 @@ def _office_xml(path: Path, archive: ZipFile) -> Workbook:
         link = next(value for key, value in sheet.items() if key.endswith("}id"))
         if (part := parts.get(targets.get(link, ""))) is None:
             continue
-        name, original = sheet.attrib["name"], archive.read(part).decode(errors="replace")
-        xml = pl.Series([original]).str.replace_all(
-            unsaved, f'<c r="${{1}}" t="e"><v>{UNSAVED}</v></c>'
-        )
+        name = sheet.attrib["name"]
+        xml = pl.Series([archive.read(part).decode(errors="replace")])
+        if has_unsaved := xml.str.contains(unsaved).item():
+            xml = xml.str.replace_all(unsaved, f'<c r="${{1}}" t="e"><v>{UNSAVED}</v></c>')
         try:
             _require_few_copies(xml, sizes, path.stat().st_size)
-            if (text := _without_gaps(xml, name, book)) != original:
-                mended[part] = text.encode()
+            if (text := _without_gaps(xml, name, book)) or has_unsaved:
+                mended[part] = (text or xml.item()).encode()
         except InputError as error:
             book.refused[name] = error
     if mended:
@@ -137,7 +144,7 @@ def _require_few_copies(xml: pl.Series, sizes: pl.Series, packed: int) -> None:
         require_expansion(int(sizes.cast(pl.Int64).gather(places).sum()), packed)
 
 
-def _without_gaps(xml: pl.Series, name: str, book: Workbook) -> str:
+def _without_gaps(xml: pl.Series, name: str, book: Workbook) -> str | None:
     """A sheet's text, renumbered without its empty rows and columns if those are most of it."""
     tags = (
         xml.str.extract_all(_CELL + r'[A-Z]{1,3}[0-9]{1,9}"(?:[^>]*[^/>])?>').explode().drop_nulls()
@@ -146,9 +153,8 @@ def _without_gaps(xml: pl.Series, name: str, book: Workbook) -> str:
     rows = (digits.cast(pl.Int64).unique().sort() - 1).to_list()
     spelled = sorted(letters.unique(), key=_column_number)
     columns = list(map(_column_number, spelled))
-    text: str = xml.item()
     if not rows or (rows[-1] + 1) * (columns[-1] + 1) <= max(_SMALL_GRID, 4 * len(tags)):
-        return text
+        return None
     require_grid(len(rows), len(columns), len(tags))
     book.moved[name] = rows, columns
     closed = {old: _column_letters(place) for place, old in enumerate(spelled)}
@@ -156,7 +162,7 @@ def _without_gaps(xml: pl.Series, name: str, book: Workbook) -> str:
     def renumbered(cell: re.Match[str]) -> str:
         return f"{cell[1]}{closed.get(cell[2], 'A')}{bisect_left(rows, int(cell[3]) - 1) + 1}"
 
-    return re.sub(f"({_CELL})([A-Z]+)([0-9]+)", renumbered, text)
+    return re.sub(f"({_CELL})([A-Z]+)([0-9]+)", renumbered, xml.item())
 
 
 def _column_number(letters: str) -> int:

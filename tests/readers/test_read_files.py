@@ -6,6 +6,7 @@ from datetime import UTC, date, datetime, time
 
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 import xlsxwriter
 
@@ -95,6 +96,7 @@ FORMS = {
     "sep.txt": ('"sep=;"\n' + SEMICOLONS.split("\n", 1)[1], {"columns": NAMES}),
     "packed.csv.bz2": (bz2.compress(CSV.encode()), {}),
     "packed.jsonl.xz": (lzma.compress(FRAME.write_ndjson().encode()), {}),
+    "packed.csv.zst": (pa.compress(CSV.encode(), "zstd", asbytes=True), {}),
     "below.json": (f'{{"people": [{{"id": 1}}], "a": {{"seats": {FRAME.write_json()}}}}}', {}),
     "picked.json": (
         f'{{"a": {FRAME[:1].write_json()}, "b": {FRAME.write_json()}}}',
@@ -244,6 +246,7 @@ def test_a_file_with_no_rows(save, name, text):
     [
         ("t.csv", CSV.encode("cp1252"), r"t\.csv: line 3 is not UTF-8.*encoding="),
         ("t.csv", HEADER.encode("utf-16-le"), "encoding='utf-16'"),
+        ("t.7z", b"7z\xbc\xaf\0", "not plain text"),
         ("t.csv", BODY, r"no column for entity.*no header"),
         ("t.csv", "ann,knows,bob,1998", r"no column for entity.*no header"),
         ("t.csv", "entity~value\na~b", "separator="),

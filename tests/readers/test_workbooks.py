@@ -44,6 +44,15 @@ def test_a_merged_end_counts_for_each_row_wherever_a_stray_cell_is(xlsx, stray):
     assert data.origin.place(1) == "sheet row 5"
 
 
+def test_a_header_of_two_rows(xlsx):
+    def change(book, sheet):
+        sheet.merge_range("B2:B3", "Who", book.add_format())
+        sheet.merge_range("D2:E2", "Term", book.add_format())
+        sheet.merge_range("D5:E5", 2011, book.add_format())
+
+    assert ends(xlsx(change), columns={"entity": "Who"}) == [None, 2012]
+
+
 def test_a_merged_heading_is_no_fact(xlsx):
     path = xlsx(lambda book, sheet: sheet.merge_range("B6:E6", "Sales", book.add_format()))
     assert read(path, **FACT).rows["entity", "value"].row(2) == ("Sales", None)
