@@ -18,6 +18,7 @@ from tagkit._model.declarations import cardinality_spans
 from tagkit._storage.transaction import Transaction
 from tagkit._writing import restating
 from tagkit._writing.restating import MOMENT, latest
+from tagkit._writing.unchanged import of_pairs
 from tagkit._writing.writer import Writer
 
 VERSION = (*STATEMENT, "until", "seen", "source", "evidence", "confidence")
@@ -173,7 +174,9 @@ class Account:
         They do not where the only one is the source's own, which a new row replaces or ignores.
         """
         if not self._is_shared(rows):
-            own = self.versions.join(rows, MOMENT, "semi")
+            if self.versions.is_empty():
+                return None
+            own = of_pairs(self.versions, rows).join(rows, MOMENT, "semi")
             is_ahead = knowable.to_physical() > self.change.wrote
             crowded = own.filter((pl.len().over(MOMENT) > 1) | is_ahead)
             repeated = own.join(rows, (*self.statement, "until"), "semi", nulls_equal=True)

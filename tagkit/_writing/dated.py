@@ -7,27 +7,23 @@ A date on which nothing changed still bounds an earlier extract that arrives lat
 each date as a *mark*: a withdrawal about `relation:<name>`, which never holds.
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import partial
-from operator import call
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from tagkit._engine import Array
-from tagkit._model import frames
 from tagkit._model.columns import DAWN, INSTANT, OPEN, PAIR, STATEMENT
 from tagkit._model.declarations import PREFIX
 from tagkit._model.resolution import starts
 from tagkit._writing.account import Account, Changes
+from tagkit._writing.unchanged import without_unchanged
 
 # In place of a relation's name, for an extract that is the source's whole account.
 EVERY_RELATION = ""
 Dates = Mapping[str, Sequence[int]]
-
-# Rows are compared a few relations at a time, so that the hash tables stay in the cache.
-_ROWS_AT_ONCE = 100_000
 
 at, until = pl.col("at"), pl.col("until")
 _end = until.to_physical().fill_null(OPEN)
@@ -66,8 +62,14 @@ def changes(account: Account, extracts: Extracts) -> Changes:
     marks = account.marks().filter(pl.col("entity").str.starts_with(PREFIX))
     by_subject = marks.group_by("entity").agg(at.to_physical().sort())
     marked = {entity.removeprefix(PREFIX): dates for entity, dates in by_subject.iter_rows()}
-    threads = frames.CORES if extracts.spells.height > _ROWS_AT_ONCE else 1
-    parts = frames.side_by_side(call, _jobs(account, extracts, marked), threads=threads)
+    parts = []
+    groups = _by_calendar(account, extracts, marked)
+    for dates, relations in groups.items():
+        sides = account.versions, extracts.spells
+        if len(groups) > 1:
+            of_group = pl.col("relation").is_in(relations)
+            sides = sides[0].filter(of_group), sides[1].filter(of_group)
+        parts.append(_changes(account, _Calendar.of(*dates), *sides, extracts.partial))
     nothing = extracts.spells.clear()
     seen = pl.coalesce("seen", pl.min_horizontal(at, pl.lit(account.change.wrote).cast(INSTANT)))
 
@@ -92,31 +94,19 @@ def marks_for(source: str, dates: Dates, marked: Dates) -> pl.DataFrame:
     return marks.with_columns(at.cast(INSTANT), value=pl.lit("given"), source=pl.lit(source))
 
 
-def _jobs(account: Account, extracts: Extracts, marked: Dates) -> Iterator[partial[Changes]]:
-    """The comparison, in parts whose relations share their dates."""
-    sides = account.versions, extracts.spells
-    stored, listed = (rows.partition_by("relation", as_dict=True) for rows in sides)
-    groups: dict[tuple[tuple[int, ...], ...], list[list[tuple[str]]]] = {}
-    sizes: dict[tuple[tuple[int, ...], ...], int] = {}
-    for key in sorted({*stored, *listed}):
-        dates = tuple(
-            (*side.get(key[0], ()), *side.get(EVERY_RELATION, ()))
-            for side in (marked, extracts.dates)
-        )
-        if sizes.get(dates, _ROWS_AT_ONCE) >= _ROWS_AT_ONCE:
-            groups.setdefault(dates, []).append([])
-            sizes[dates] = 0
-        groups[dates][-1].append(key)
-        sizes[dates] += sum(side[key].height for side in (stored, listed) if key in side)
-    for dates, batches in groups.items():
-        for keys in batches:
-            versions, spells = (
-                pl.concat([whole.clear(), *(side[key] for key in keys if key in side)])
-                for whole, side in zip(sides, (stored, listed), strict=True)
-            )
-            yield partial(
-                _changes, account, _Calendar.of(*dates), versions, spells, extracts.partial
-            )
+def _by_calendar(
+    account: Account, extracts: Extracts, marked: Dates
+) -> dict[tuple[tuple[int, ...], ...], list[str]]:
+    """The relations that the extracts speak for, by their marked dates and their new ones."""
+    relations = set(extracts.dates)
+    if EVERY_RELATION in relations:
+        relations = {*account.versions["relation"].unique(), *extracts.spells["relation"].unique()}
+    groups = defaultdict(list)
+    for name in sorted(relations):
+        sides = marked, extracts.dates
+        dates = ((*side.get(name, ()), *side.get(EVERY_RELATION, ())) for side in sides)
+        groups[tuple(dates)].append(name)
+    return groups
 
 
 def _changes(
@@ -126,8 +116,11 @@ def _changes(
     spells: pl.DataFrame,
     partly: bool,
 ) -> Changes:
+    if versions.height and len(calendar.edges) <= 2:
+        start, stop, *_ = *calendar.edges.tolist(), OPEN
+        versions, spells = without_unchanged(versions, spells, account.details, (start, stop))
     listed = _cut(spells, calendar.edges).filter("inside").drop("inside")
-    if versions.is_empty():
+    if account.versions.is_empty():
         return Changes(listed, listed.clear(), 0)
     said = account.said(versions)
     pieces = _pieces(said, calendar)
