@@ -7,6 +7,8 @@ import polars as pl
 from tagkit._engine import Engine, Relations, Window
 from tagkit._model.columns import ALWAYS, INSTANT, OPEN, PAIR
 from tagkit._model.intervals import stretch_numbers
+from tagkit._model.resolution import starts
+from tagkit._model.sorting import sort_order
 from tagkit._model.spans import Span
 from tagkit._query.names import relation_names, with_labels
 from tagkit._tables.table import Entities, held
@@ -31,11 +33,16 @@ def spells(
     rows = rows.rename({"valid_from": "start", "valid_to": "end"})
     bridged = rows.with_columns(end=bridge.after(rows["end"]))
     rows = rows.with_columns(stretch_numbers(bridged, _FACT, "start", "end", touching=True))
-    joined = rows.group_by("stretch").agg(
-        pl.first(*_FACT), pl.any("edge"), start.min(), end.max(), sources="source"
+    joined = rows.group_by("stretch").agg(pl.first(*_FACT), pl.any("edge"), start.min(), end.max())
+    joined = joined.sort("stretch").with_columns(sources=_sources(rows))
+    ranks = joined.select(
+        entity=engine.key_order(pl.col("entity")),
+        relation=engine.decode(joined.select("relation")).to_series().rank("dense"),
+        start=start,
+        value=engine.key_order(pl.col("value")),
     )
-    joined = joined.with_columns(pl.col("sources").list.unique().list.sort())
-    texts = joined.with_columns(engine.decode(joined.select(_FACT))).sort(*PAIR, "start", "value")
+    joined = joined[sort_order(ranks)]
+    texts = joined.with_columns(engine.decode(joined.select(_FACT)))
     dated = texts.with_columns(
         pl.when(start > ALWAYS).then(start).cast(INSTANT),
         pl.when(end < OPEN).then(end).cast(INSTANT),
@@ -44,3 +51,12 @@ def spells(
     if not labels:
         return result
     return with_labels(engine, window, result, "entity", "value", edge=dated["edge"])
+
+
+def _sources(rows: pl.DataFrame) -> pl.Series:
+    """The distinct sources of each stretch, sorted."""
+    names = rows["source"].unique().sort()
+    coded = rows.select("stretch", names.search_sorted(rows["source"]).alias("source"))
+    distinct = coded[sort_order(coded)].filter(starts("stretch", "source"))
+    named = distinct.with_columns(source=names[distinct["source"]]).set_sorted("stretch")
+    return named.group_by("stretch", maintain_order=True).agg("source")["source"]

@@ -1,7 +1,6 @@
 """What holds, with a row for each entity or probe and a column for each relation."""
 
 from collections.abc import Iterable
-from functools import partial
 
 import numpy as np
 import polars as pl
@@ -81,13 +80,19 @@ def table_at(
         used = held(engine, Window.ever(latest), None, None).codes("relation").unique()
         names = engine.decode(used).to_series().sort().to_list()
     windows = keys.to_frame().with_columns(start=valid, stop=valid + 1, known=known)
-    coded = engine.encode(windows)
-    warn_of_names(engine, keys.filter(~engine.is_entity(keys)).drop_nulls(), names)
     # In the order of the index, every relation's search reads memory from front to back.
+    coded = engine.encode(windows)
     order = sort_order(coded.select(pl.col("entity").fill_null(0)))
-    coded, columns = coded[order], _Columns(engine, windows, latest, labels)
+    coded, places = coded[order].rechunk(), _places(order, len(order))
+    distinct = keys[
+        order.filter(coded.select(starts("entity") | pl.col("entity").is_null()).to_series())
+    ]
+    warn_of_names(engine, distinct.filter(~engine.is_entity(distinct)).drop_nulls(), names)
+    columns = _Columns(engine, windows, latest, labels)
 
     def of_relation(name: str) -> list[pl.Series]:
+        if not labels and (values := engine.sole_values(coded, name)) is not None:
+            return [columns.typed(name, values[places])]
         relation = engine.encode(pl.DataFrame({"relation": [name]})).item()
         found = engine.lookup(coded.with_columns(relation=pl.lit(relation, pl.UInt32)))
         cells = found.codes("probe", "value", *(["edge"] if labels else []))
@@ -117,43 +122,42 @@ class _Columns:
         if several:
             cells = cells.unique(("row", "value"))
             several = cells["row"].is_duplicated().any()
-        values = self._typed(cells["value"], self._dtypes.get(relation, "text"))
-        columns = [values.alias(relation)]
+        values = self.typed(relation, cells["value"])
+        columns = [values]
         if self._labels and cells["edge"].any():
             texts = self._engine.texts(cells["value"])
             found = self._engine.labels_at(self._windows[cells["row"]].with_columns(entity=texts))
             columns.append(found.zip_with(cells["edge"], texts).alias(f"{relation}_label"))
         rows = cells["row"]
         if several:
-            order = cells.select(pl.arg_sort_by("row", values)).to_series()
+            order = cells.select(pl.arg_sort_by("row", values.alias("typed"))).to_series()
             rows, columns = rows[order], [_lists(rows[order], column[order]) for column in columns]
             rows = rows.unique(maintain_order=True)
-        return list(map(partial(_spread, self._places(rows)), columns))
+        places = _places(rows, self._windows.height)
+        return [column[places] for column in columns]
 
-    def _typed(self, codes: pl.Series, dtype: str) -> pl.Series:
-        if dtype == "text":
-            return self._engine.texts(codes)
-        distinct, places = self._engine.vertices([codes])
+    def typed(self, relation: str, codes: pl.Series) -> pl.Series:
+        """The values with some codes, in their relation's type. Each is parsed only once."""
+        if (dtype := self._dtypes.get(relation, "text")) == "text":
+            return self._engine.texts(codes).alias(relation)
+        distinct, places = self._engine.vertices([codes.drop_nulls()])
         texts = self._engine.texts(distinct)
-        typed = as_type(texts, dtype, {})
+        values = as_type(texts, dtype, {})
         # A value from before the declaration may not fit, and must not show as an empty cell.
-        return (texts if typed.has_nulls() else typed)[pl.Series(places)[codes]]
+        return (texts if values.has_nulls() else values)[pl.Series(places)[codes]].alias(relation)
 
-    def _places(self, rows: pl.Series) -> pl.Series:
-        """For each row of the table, where it stands among some rows; null if it is not there."""
-        places = np.full(self._windows.height, len(rows), np.uint32)
-        places[rows.to_numpy()] = np.arange(len(rows), dtype=np.uint32)
-        found = pl.Series(places)
-        return found.set(found == len(rows), None) if len(rows) < len(found) else found
+
+def _places(rows: pl.Series, height: int) -> pl.Series:
+    """For each row of a table, where it stands among some rows; null if it is not there."""
+    places = np.full(height, len(rows), np.uint32)
+    places[rows.to_numpy()] = np.arange(len(rows), dtype=np.uint32)
+    found = pl.Series(places)
+    return found.set(found == len(rows), None) if len(rows) < height else found
 
 
 def _lists(rows: pl.Series, items: pl.Series) -> pl.Series:
     cells = pl.DataFrame({"row": rows, "item": items})
     return cells.group_by("row", maintain_order=True).agg("item")["item"].alias(items.name)
-
-
-def _spread(places: pl.Series, column: pl.Series) -> pl.Series:
-    return column[places]
 
 
 def _widened(frame: pl.DataFrame, groups: Iterable[list[pl.Series]]) -> pl.DataFrame:

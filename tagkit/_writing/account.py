@@ -67,7 +67,10 @@ class Account:
         stored = change.manifest.extras.names()
         self._kept = [name for name in dict.fromkeys((*stored, *kept)) if name != OCCURRENCE]
         self._columns = (*VERSION, *self.statement[len(STATEMENT) :])
-        is_event = pl.col(OCCURRENCE).is_not_null() if OCCURRENCE in stored else pl.lit(False)
+        is_event = pl.lit(False)
+        if OCCURRENCE in stored:
+            # What erasure leaves of a state may carry an occurrence too.
+            is_event = pl.col(OCCURRENCE).is_not_null() & (pl.col("value") != "")
         self._is_of_kind = is_event if event else ~is_event
         self._is_own = pl.col("source").is_in(pl.Series(sources, dtype=pl.String).implode())
         self._log = writer.store.log(change.manifest)
