@@ -1,6 +1,7 @@
 """Frames and files as wide extracts: keys, dates and typed cells."""
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
@@ -175,7 +176,7 @@ def _clock(at: Instant) -> Clock:
         return micros(at, "at")
     except InputError:
         # A mistyped date deserves the list of spellings, and not a search for its column.
-        if isinstance(at, str) and not at[:1].isdigit():
+        if isinstance(at, str) and not re.fullmatch(r"[\d\WTZ]*", at):
             return at
         raise
 

@@ -24,6 +24,7 @@ from tagkit._writing.writer import Writer
 VERSION = (*STATEMENT, "until", "seen", "source", "evidence", "confidence")
 _KEPT = "kept:"
 _MARK = "extract"
+_NO_DELAY = pl.lit(0, pl.Int64).alias("delay")
 
 at, until, knowable = pl.col("at"), pl.col("until"), pl.col("knowable")
 stands = until.ne_missing(at)
@@ -32,7 +33,7 @@ is_mark = (pl.col("relation") == _MARK) & (until == at)
 
 
 class Changes(NamedTuple):
-    """How an account changes. A row with a `delay` is written so many microseconds later.
+    """How an account changes. In a replay, rows and marks have a `wrote`, in microseconds.
 
     Attributes:
         stated: What the sources say anew, with its `row` in the input where it has one.
@@ -131,11 +132,11 @@ class Account:
     def rows_for(self, changes: Changes) -> pl.DataFrame:
         """The rows to append for some changes. Those from the input keep their `row`."""
         parts = changes.stated.with_columns(new=True), changes.amended.with_columns(new=False)
-        rows = _with_delay(pl.concat(parts, how="diagonal_relaxed"))
+        rows = pl.concat(parts, how="diagonal_relaxed").with_columns(_NO_DELAY)
         if (stored := self._in_the_way(rows)) is not None:
-            rows = restating.ordered(
-                rows, stored, self.statement, self.one_valued(stored), defer=changes.defer
-            )
+            rows = restating.with_others_versions(rows, stored, self.statement, defer=changes.defer)
+            if not self.of_events:
+                rows = restating.in_order_of_strength(rows, stored, self.one_valued)
             rows = restating.replacing(rows, stored, self.statement, self.change.wrote)
         return self._filed(rows)
 
@@ -151,7 +152,8 @@ class Account:
                 confidence=pl.lit(None, pl.Float64),
                 row=pl.lit(None, pl.UInt32),
             )
-            filed = self._filed(self._packed(_with_delay(marks).lazy(), "row", "delay").collect())
+            packed = self._packed(marks.lazy(), "row", _NO_DELAY, *{"wrote"} & {*marks.columns})
+            filed = self._filed(packed.collect())
             rows = pl.concat([filed, rows], how="vertical_relaxed")
         if not rows["wrote"].is_sorted():
             rows = rows.sort("wrote", maintain_order=True)
@@ -159,7 +161,8 @@ class Account:
         return rows["wrote"].to_physical()[-1] if rows.height else self.change.wrote
 
     def _filed(self, rows: pl.DataFrame) -> pl.DataFrame:
-        wrote = (pl.col("delay") + self.change.wrote).cast(INSTANT)
+        delivered = pl.col("wrote") if "wrote" in rows else pl.lit(self.change.wrote)
+        wrote = (delivered.fill_null(self.change.wrote) + pl.col("delay")).cast(INSTANT)
         filed = rows.with_columns(wrote=wrote, by=pl.lit(self.writer.identity), hold=False).select(
             *self._columns,
             "by",
@@ -214,7 +217,3 @@ class Account:
             column(name).cast(pl.Int64).alias(name) for name in self._columns[len(VERSION) :]
         )
         return rows.select(*VERSION, *occurrence, *kept, *also)
-
-
-def _with_delay(rows: pl.DataFrame) -> pl.DataFrame:
-    return rows if "delay" in rows else rows.with_columns(delay=pl.lit(0, pl.Int64))

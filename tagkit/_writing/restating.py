@@ -5,7 +5,7 @@ row with its start. So the rows that must outlast it are recorded again in the s
 with a `delay` of a few microseconds.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import polars as pl
 
@@ -16,7 +16,7 @@ from tagkit._model.columns import OPEN, PAIR, STATEMENT
 MOMENT = (*PAIR, "at")
 _ID = "[0-9a-f]{64}"
 
-knowable, own, new = pl.col("knowable"), pl.col("own"), pl.col("new")
+knowable, own, new, delay = map(pl.col, ("knowable", "own", "new", "delay"))
 end = pl.col("until").to_physical().fill_null(OPEN).alias("end")
 _stands = end > pl.col("at").to_physical()
 _cites = pl.col("evidence").str.contains(f"^{_ID}$")
@@ -37,46 +37,80 @@ def corrections(
     return current.filter(sooner.over(statement)).drop("said_end")
 
 
-def ordered(
-    rows: pl.DataFrame,
-    stored: pl.DataFrame,
-    statement: Sequence[str],
-    one_valued: pl.DataFrame,
-    *,
-    defer: bool,
+def with_others_versions(
+    rows: pl.DataFrame, stored: pl.DataFrame, statement: Sequence[str], *, defer: bool
 ) -> pl.DataFrame:
-    """New rows and those to be recorded again, each with its `delay`.
+    """Some rows, and the other sources' versions of their statements that must follow them.
 
     Args:
         rows: The sources' own, which are `new` or else amend what they said.
         stored: The rows with their pairs and starts, each flagged if it is the sources' `own`.
         statement: The columns that tell statements apart.
-        one_valued: The pairs that hold one value.
         defer: Whether new rows, too, leave another source's longer version standing.
     """
     amended = rows.filter(~new)
-    before = latest(stored.filter(own), *statement)
-    corrected = corrections(before, stored, statement).join(
-        corrections(amended, stored, statement), statement, "semi"
+    versions = stored.join(amended, statement, "semi")
+    before = latest(versions.filter(own), *statement)
+    corrected = corrections(before, versions, statement).join(
+        corrections(amended, versions, statement), statement, "semi"
     )
-    open_to_others = (rows if defer else amended).join(corrected, statement, "anti")
-    again = pl.concat([corrected, _longer(open_to_others, stored, statement)])
-    rows = _with_restated(rows, again, delay=1)
-    if tuple(statement) == STATEMENT:
-        rows = _ranked(rows, stored, one_valued)
-    return rows
+    uncorrected = (rows if defer else amended).join(corrected, statement, "anti")
+    again = pl.concat([corrected, _longer(uncorrected, stored, statement)])
+    return _with_restated(rows, again, delay=1)
+
+
+def in_order_of_strength(
+    rows: pl.DataFrame, stored: pl.DataFrame, one_valued: Callable[[pl.DataFrame], pl.DataFrame]
+) -> pl.DataFrame:
+    """Delay rows so that the statements with one start stay in their order, below any new ones.
+
+    That order decides a one-valued pair, and whether a retraction ends a value. `one_valued` gives
+    those of some rows' pairs that hold one value.
+    """
+    standing = latest(stored.join(rows.filter(~new), MOMENT, "semi"), *STATEMENT).filter(_stands)
+    standing = standing.filter(pl.struct("value", "edge").n_unique().over(MOMENT) > 1)
+    if standing.is_empty():
+        return rows
+    contested = pl.concat([one_valued(standing), standing.filter(value="").select(PAIR)])
+    weakest_first = standing.join(contested, PAIR, "semi").sort(
+        "knowable", millionths(), "id", descending=[False, False, True]
+    )
+    places = weakest_first.with_row_index("place").group_by(STATEMENT).agg(pl.max("place"))
+
+    # Amending a statement makes it the strongest, so those that were stronger are restated too.
+    last = rows.filter(delay == delay.max().over(STATEMENT))
+    amended = places.join(last.filter(~new, _stands), STATEMENT, "semi")
+    weakest = amended.group_by(MOMENT).agg(weakest=pl.min("place"))
+    stronger = places.join(weakest, MOMENT).filter(pl.col("place") > pl.col("weakest"))
+    restated = standing.join(stronger.join(rows, STATEMENT, "anti"), STATEMENT, "semi")
+    rows = _with_restated(rows, restated, delay=0)
+
+    queue = rows.join(weakest, MOMENT, "semi").join(places, STATEMENT, "left")
+    is_new = new.any().over(STATEMENT)
+    place = pl.when(is_new).then(standing.height).otherwise(pl.col("place").cast(pl.Int64))
+    # A withdrawal has no strength, and goes before everything that may follow it.
+    turn = pl.when(_stands | (delay > 0)).then(2 * place.fill_null(-1) + delay).otherwise(-3)
+    queue = queue.with_columns(delay=turn.rank("dense").over(MOMENT).cast(pl.Int64) - 1)
+    waiting = queue.select(rows.columns).sort(*STATEMENT, "delay", "until")
+    return pl.concat([rows.join(weakest, MOMENT, "anti", maintain_order="left"), waiting])
 
 
 def replacing(
     rows: pl.DataFrame, stored: pl.DataFrame, statement: Sequence[str], wrote: int
 ) -> pl.DataFrame:
     """Make rows replace what is stored: one that might be a duplicate cites the current version."""
-    versions = latest(stored, *statement).group_by(statement)
-    current = versions.agg(cited=pl.min("id"), since=knowable.first())
     version = ("source", *statement, "until")
-    repeats = stored.select(*version, repeats=True).unique()
+    repeats = stored.join(rows, version, "semi", nulls_equal=True).select(version).unique()
+    ahead = stored.filter(knowable.to_physical() > wrote)
+    if repeats.is_empty() and ahead.is_empty():
+        return rows
+    replaced = stored.join(
+        pl.concat(one.select(statement) for one in (repeats, ahead)), statement, "semi"
+    )
+    versions = latest(replaced, *statement).group_by(statement)
+    current = versions.agg(cited=pl.min("id"), since=knowable.first())
     joined = rows.join(current, statement, "left", maintain_order="left").join(
-        repeats, version, "left", nulls_equal=True, maintain_order="left"
+        repeats.with_columns(repeats=True), version, "left", nulls_equal=True, maintain_order="left"
     )
     words = pl.col("evidence").str.replace(rf"^{_ID}$| \(replaces {_ID}\)$", "")
     both = pl.format("{} (replaces {})", words, "cited")
@@ -84,7 +118,7 @@ def replacing(
     citing = pl.when(fits).then(both).otherwise("cited")
     # A version that is seen ahead of the clock is replaced only by one that is seen later.
     since, seen = pl.col("since"), pl.col("seen")
-    later = pl.max_horizontal(seen, since + pl.duration(seconds=pl.col("delay") + 1))
+    later = pl.max_horizontal(seen, since + pl.duration(seconds=delay + 1))
     return (
         joined.with_columns(
             evidence=pl.when("repeats").then(citing).otherwise("evidence"),
@@ -99,6 +133,7 @@ def _longer(rows: pl.DataFrame, stored: pl.DataFrame, statement: Sequence[str]) 
     """For the statements that another source also makes, its version if that outlasts the rows."""
     claim = ("source", *statement)
     versions = stored.join(rows.group_by(statement).agg(new_end=end.max()), statement)
+    versions = versions.join(versions.filter(~own, end > pl.col("new_end")), statement, "semi")
     others = versions.with_columns(
         current=knowable == knowable.max().over(statement),
         # A source that has only ever cited other versions corrects the statement, and makes none.
@@ -111,38 +146,6 @@ def _longer(rows: pl.DataFrame, stored: pl.DataFrame, statement: Sequence[str]) 
     best = others.sort("current", end, "knowable", "id").unique(statement, keep="last")
     chosen = best.filter(end > pl.col("new_end"))
     return others.join(chosen, claim, "semi").select(stored.columns)
-
-
-def _ranked(rows: pl.DataFrame, stored: pl.DataFrame, one_valued: pl.DataFrame) -> pl.DataFrame:
-    """Delay rows so that statements with one start keep their order of strength, new ones first.
-
-    That order decides a one-valued pair, and whether a retraction ends a value.
-    """
-    standing = latest(stored, *STATEMENT).filter(_stands)
-    retracting = standing.filter(pl.col("value") == "")
-    contested = pl.concat([one_valued, retracting.select(PAIR)])
-    rivals = standing.join(contested, PAIR, "semi").sort(
-        "knowable", millionths(), "id", descending=[False, False, True]
-    )
-    places = rivals.with_row_index("place").group_by(STATEMENT).agg(pl.max("place"))
-    last = rows.filter(pl.col("delay") == pl.col("delay").max().over(STATEMENT))
-    moved = places.join(last.filter(~new, _stands), STATEMENT, "semi")
-    weakest = moved.group_by(MOMENT).agg(weakest=pl.min("place"))
-    overtaken = places.join(weakest, MOMENT).filter(pl.col("place") > pl.col("weakest"))
-    overtaken = overtaken.join(rows, STATEMENT, "anti")
-    rows = _with_restated(rows, rivals.join(overtaken, STATEMENT, "semi"), delay=0)
-    placed = rows.join(places, STATEMENT, "left", maintain_order="left").join(
-        weakest, MOMENT, "left", maintain_order="left"
-    )
-    place = pl.when(~new.any().over(STATEMENT)).then(pl.col("place").cast(pl.Int64).fill_null(-1))
-    takes_turns = pl.col("weakest").is_not_null() & (_stands | (pl.col("delay") > 0))
-    turn = pl.when(takes_turns).then(place.fill_null(rivals.height) * 2 + pl.col("delay"))
-    # A withdrawal needs no turn of its own, but the version that follows it must come later.
-    follows = (pl.col("delay") > 0).any().over(MOMENT).cast(pl.Int64)
-    delay = (pl.col("turn").rank("dense").over(MOMENT).cast(pl.Int64) - 1 + follows).fill_null(
-        pl.col("delay")
-    )
-    return placed.with_columns(turn=turn).with_columns(delay=delay).select(rows.columns)
 
 
 def _with_restated(rows: pl.DataFrame, again: pl.DataFrame, *, delay: int) -> pl.DataFrame:
