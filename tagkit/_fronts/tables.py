@@ -137,8 +137,8 @@ class GraphTables(GraphBase):
             The graph. Its `.replayed` is the report.
 
         Raises:
-            InputError: As for `add_table`, or an extract arrived in the future.
-            RefusedError: A cell is not admissible, or its extract arrived before its date.
+            InputError: As for `add_table`, or an extract arrived in the future or before its date.
+            RefusedError: A cell is not admissible, or not of its type.
             OverwriteError: The folder holds a graph already.
 
         >>> panel = {"name": "ann", "month": "2023-01", "filed": ["2023-02", "2023-05"],

@@ -7,10 +7,11 @@ from dataclasses import dataclass, replace
 import polars as pl
 
 from tagkit._interrupts import interrupted_once
-from tagkit._model.admission import Admits, refusals
+from tagkit._model.admission import CLOCK_SKEW, Admits, refusals
 from tagkit._model.columns import PAIR
 from tagkit._model.declarations import CARDINALITY, DTYPE, PREFIX, dtypes_at, known_at
 from tagkit._model.instants import spell
+from tagkit._model.resolution import starts
 from tagkit._readers import type_of
 from tagkit._storage.store import system_clock
 from tagkit._storage.transaction import Transaction, writing
@@ -54,6 +55,9 @@ class Loader:
         """Record extracts as one batch."""
         self.writer.require_no_batch()
         spells = spells_of(extracts)
+        latest = max(dates[-1] for dates in spells.dates.values())
+        if latest > self.writer.store.now() + CLOCK_SKEW:
+            raise InputError(f"nothing was recorded: the date {spell(latest)} is in the future")
         with writing(self.writer.store) as change, interrupted_once():
             self._declare(change, extracts)
             return self._record(change, spells)
@@ -61,24 +65,19 @@ class Loader:
     def replay(self, extracts: Sequence[Extract]) -> Report:
         """Fill an empty store, with each extract written at its own `wrote`."""
         deliveries = _deliveries(extracts)
-        # While each extract is later than all before it, one pass gives every change. The others
-        # are late or corrections, and must be compared with what was known by then.
-        first_late = wrote.filter(at <= at.cum_max().shift()).min()
-        is_late = (wrote >= first_late).fill_null(False)
-        timely = deliveries.filter(~is_late)
         with writing(self.writer.store) as change, interrupted_once():
             if change.manifest.last_wrote is not None:
                 raise OverwriteError(
                     f"replay_tables builds a new graph, and {change.store.location.path} holds one"
                     " already"
                 )
-            change.wrote = timely["wrote"][0]
+            change.wrote = deliveries["wrote"][0]
             self._declare(change, extracts)
-            first = _written(extracts, wrote <= timely["wrote"][-1])
-            reports = [self._record(change, spells_of(first), timely)]
-            for change.wrote in deliveries.filter(is_late)["wrote"].unique(maintain_order=True):
-                late = _written(extracts, wrote == change.wrote)
-                reports.append(self._record(change, spells_of(late)))
+            reports = []
+            for run in _runs(deliveries):
+                change.wrote, last = run["wrote"][0], run["wrote"][-1]
+                spells = spells_of(_written(extracts, wrote.is_between(change.wrote, last)))
+                reports.append(self._record(change, spells, run if last > change.wrote else None))
         return replace(
             reports[-1],
             recorded=sum(report.recorded for report in reports),
@@ -89,7 +88,7 @@ class Loader:
     def _record(
         self, change: Transaction, spells: Spells, deliveries: pl.DataFrame | None = None
     ) -> Report:
-        """Append what some spells change: at once, or to an empty store as each was delivered."""
+        """Append what some spells change: at once, or as each of some timely extracts came."""
         account = Account(self.writer, change, [self.source], list(spells.dates))
         rows = spells.rows.with_row_index("row").with_columns(
             edge=pl.col("relation").is_in(list(self.shape.edges)),
@@ -102,7 +101,7 @@ class Loader:
             account, dated.Extracts(self.source, spells.dates, account.listed(rows))
         )
         if deliveries is not None:
-            changes = _as_delivered(changes, deliveries, change.wrote)
+            changes = _as_delivered(changes, deliveries)
         versions = account.rows_for(changes)
         self._require_admission(change, spells, versions)
         last = account.append(versions, changes.marks)
@@ -186,6 +185,9 @@ def _deliveries(extracts: Sequence[Extract]) -> pl.DataFrame:
     deliveries = pl.concat(extract.dates for extract in extracts).unique().sort("wrote", "at")
     if (last := deliveries["wrote"][-1]) > system_clock():
         raise InputError(f"wrote is in the future: {spell(last)}")
+    if (early := deliveries.filter(at > wrote + CLOCK_SKEW)).height:
+        date, arrival = map(spell, early.select(at, wrote).row(0))
+        raise InputError(f"the extract of {date} was in the future when it arrived, at {arrival}")
     if (repeated := deliveries.filter(at.is_duplicated())).height:
         rows = pl.concat(extract.index for extract in extracts).join(repeated, "at", "semi")
         corrected = rows.filter(wrote.n_unique().over("entity", "at") > 1)
@@ -202,16 +204,30 @@ def _written(extracts: Sequence[Extract], test: pl.Expr) -> list[Extract]:
     return [extract.filter(test) for extract in extracts if extract.dates.filter(test).height]
 
 
-def _as_delivered(changes: Changes, deliveries: pl.DataFrame, first: int) -> Changes:
+def _runs(deliveries: pl.DataFrame) -> list[pl.DataFrame]:
+    """Deliveries in parts that one comparison can record.
+
+    That is any number of timely ones, each later than all before it. What is late, or corrects,
+    must be compared with what was known by then, and so stands alone.
+    """
+    flagged = deliveries.with_columns(late=(at <= at.cum_max().shift()).fill_null(False))
+    flagged = flagged.with_columns(pl.col("late").any().over("wrote"))
+    opens = starts("wrote") & (pl.col("late") | pl.col("late").shift(fill_value=False))
+    return flagged.with_columns(run=opens.cum_sum()).partition_by("run")
+
+
+def _as_delivered(changes: Changes, deliveries: pl.DataFrame) -> Changes:
     """A spell is written open by the extract that begins it, and again by the one that ends it."""
 
-    def delay(instant: pl.Expr) -> pl.Expr:
-        delays = deliveries["wrote"] - first
-        return instant.to_physical().replace_strict(deliveries["at"], delays, default=None)
+    def arrival(date: pl.Expr) -> pl.Expr:
+        return date.to_physical().replace_strict(*deliveries["at", "wrote"], default=None)
 
-    spells = changes.stated.with_columns(delay=delay(at), ended=delay(until))
-    ended_at_once = pl.col("ended") == pl.col("delay")
-    stated = spells.with_columns(until=pl.when(ended_at_once).then(until))
-    amended = spells.filter(~ended_at_once).with_columns(delay="ended")
-    marks = None if changes.marks is None else changes.marks.with_columns(delay=delay(at))
-    return Changes(stated.drop("ended"), amended.drop("ended"), amended.height, marks)
+    spells = changes.stated.with_columns(wrote=arrival(at))
+    ended_at_once = arrival(until) == wrote
+    ended = pl.concat([changes.amended, spells.filter(~ended_at_once).drop("wrote")])
+    return changes._replace(
+        stated=spells.with_columns(until=pl.when(ended_at_once).then(until)),
+        amended=ended.with_columns(wrote=arrival(until)),
+        removed=ended.height,
+        marks=None if changes.marks is None else changes.marks.with_columns(wrote=arrival(at)),
+    )

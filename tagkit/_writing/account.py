@@ -15,6 +15,7 @@ from tagkit._model.address import millionths
 from tagkit._model.admission import addressed
 from tagkit._model.columns import INSTANT, OCCURRENCE, PAIR, STATEMENT
 from tagkit._model.declarations import cardinality_spans
+from tagkit._model.marks import MARK, is_mark
 from tagkit._storage.transaction import Transaction
 from tagkit._writing import restating
 from tagkit._writing.restating import MOMENT, latest
@@ -23,13 +24,10 @@ from tagkit._writing.writer import Writer
 
 VERSION = (*STATEMENT, "until", "seen", "source", "evidence", "confidence")
 _KEPT = "kept:"
-_MARK = "extract"
 _NO_DELAY = pl.lit(0, pl.Int64).alias("delay")
 
 at, until, knowable = pl.col("at"), pl.col("until"), pl.col("knowable")
 stands = until.ne_missing(at)
-# A mark notes what a source has delivered. It is a withdrawal, so it never holds or ends anything.
-is_mark = (pl.col("relation") == _MARK) & (until == at)
 
 
 class Changes(NamedTuple):
@@ -144,7 +142,7 @@ class Account:
         """Record the result of `rows_for` and some marks. Returns the last row's `wrote`."""
         if marks is not None and marks.height:
             marks = marks.with_columns(
-                relation=pl.lit(_MARK),
+                relation=pl.lit(MARK),
                 edge=False,
                 until=at,
                 seen=at,

@@ -11,11 +11,12 @@ import polars as pl
 from tagkit._interrupts import interrupted_once
 from tagkit._model.admission import addressed, tidy
 from tagkit._model.columns import INSTANT, PAIR, STATEMENT
+from tagkit._model.marks import is_mark
 from tagkit._readers import read
 from tagkit._readers.pages import Pages
 from tagkit._storage.transaction import writing
 from tagkit._writing import sync
-from tagkit._writing.account import Account, is_mark
+from tagkit._writing.account import Account
 from tagkit._writing.batch import Batch
 from tagkit._writing.report import Report
 from tagkit._writing.writer import Writer

@@ -68,7 +68,8 @@ def in_order_of_strength(
     those of some rows' pairs that hold one value.
     """
     standing = latest(stored.join(rows.filter(~new), MOMENT, "semi"), *STATEMENT).filter(_stands)
-    standing = standing.filter(pl.struct("value", "edge").n_unique().over(MOMENT) > 1)
+    statements = pl.concat(one.select(STATEMENT) for one in (standing, rows.filter(new))).unique()
+    standing = standing.join(statements.filter(pl.len().over(MOMENT) > 1), MOMENT, "semi")
     if standing.is_empty():
         return rows
     contested = pl.concat([one_valued(standing), standing.filter(value="").select(PAIR)])

@@ -136,6 +136,7 @@ def test_an_extract_without_rows_needs_permission(graph, tmp_path):
         ({"id": ["a"]}, {}, "no column beside the key"),
         ({"id": ["a"], "r": "x" * 3000}, {}, "'r' of 'a' at 2020-01-01: value exceeds"),
         ({"id": ["a"], "r": "x"}, {"at": 2999}, "in the future"),
+        ({"id": ["a"], "r": None}, {"at": 2999}, "in the future"),
         ({"id": ["a"], "r": "x"}, {"at": None}, "date: extract"),
         ({"id": ["a"], "r": "x"}, {"at": "2020-13"}, "2020-13"),
         ({"id": ["a"], "r": "x", "on": "soon"}, {"at": "on"}, "'on' is not a date in row 0"),
@@ -167,6 +168,25 @@ def test_a_shared_value_lasts_while_either_source_lists_it(graph, sources):
     assert held(graph, "a", "r", 2022, report.wrote) == ["x"]
     load(graph, 2023, "crm", r=[None])
     assert values(graph, 2022, 2023) == [["x"], []]
+
+
+def test_a_source_that_corrects_a_shared_value_has_the_last_word(graph):
+    for source, value in (("hr", "x"), ("crm", "x"), ("hr", "y")):
+        load(graph, 2020, source, r=[value])
+    assert (values(graph, 2020), graph.at().conflicts()["source"].to_list()) == ([["y"]], ["crm"])
+
+
+def test_a_lens_reads_each_source_as_it_listed(graph):
+    for year, source, value in (
+        (2020, "hr", "x"),
+        (2020, "crm", "x"),
+        (2021, "hr", None),
+        (2022, "crm", "y"),
+    ):
+        load(graph, year, source, r=[value])
+    assert values(graph.using(sources=["hr"]), 2020, 2021, 2022) == [["x"], [], []]
+    assert values(graph.using(sources=["crm"]), 2020, 2021, 2022) == [["x"], ["x"], ["y"]]
+    assert values(graph.using(prefer=["hr"]), 2020, 2021, 2022) == [["x"], [], ["y"]]
 
 
 def test_a_later_extract_changes_no_earlier_dispute(graph):

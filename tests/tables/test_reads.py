@@ -142,3 +142,11 @@ def test_tables_and_spells_show_what_holds(rows):
         spells = graph.spells(as_known=instant(known))
         holding = spells.filter(start <= as_of, end.fill_null(as_of + 1) > as_of)
         assert sorted(holding.select("entity", "relation", "value").rows()) == sorted(expected)
+
+
+def test_probes_of_a_deep_history(graph):
+    years = range(1900, 2000)
+    graph.add_table({"id": "a", "year": years, "n": years}, key="id", at="year", source="s")
+    probes = {"entity": "a", "year": [1999, 1899, *years]}
+    found = graph.table(probes, "n", as_of="year", as_known="now")
+    assert found["n"].to_list() == [1999, None, *years]
