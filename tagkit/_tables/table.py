@@ -22,7 +22,7 @@ Entities = str | Iterable[str] | None
 
 
 def held(
-    engine: Engine, window: Window, relations: list[str] | None, entities: Entities
+    engine: Engine, window: Window | None, relations: list[str] | None, entities: Entities
 ) -> Selection:
     """What holds of some relations and entities, after a warning if a name is unknown."""
     if entities is None:
@@ -77,7 +77,8 @@ def table_at(
     latest = now if known.is_empty() else int(known.to_numpy().max())
     names = relation_names(relations)
     if names is None:
-        used = held(engine, Window.ever(latest), None, None).codes("relation").unique()
+        ever_held = held(engine, None, None, None).filter(pl.col("known_from") <= latest)
+        used = ever_held.codes("relation").unique()
         names = engine.decode(used).to_series().sort().to_list()
     windows = keys.to_frame().with_columns(start=valid, stop=valid + 1, known=known)
     # In the order of the index, every relation's search reads memory from front to back.

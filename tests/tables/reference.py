@@ -52,7 +52,7 @@ def deliveries(draw, most=6):
     random = draw(st.randoms(use_true_random=True))
 
     def extract():
-        keys = [key for key in ENTITIES if random.random() < 0.8] or ["a"]
+        keys = [key for key in ENTITIES if key == "a" or random.random() < 0.7]
         names = [name for name in CELLS if random.random() < 0.8] or ["p"]
         return {"key": keys} | {name: [random.choice(CELLS[name]) for _ in keys] for name in names}
 
