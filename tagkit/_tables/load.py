@@ -15,9 +15,9 @@ from tagkit._model.resolution import starts
 from tagkit._readers import type_of
 from tagkit._storage.store import system_clock
 from tagkit._storage.transaction import Transaction, writing
-from tagkit._tables.changes import Spells, spells_of
 from tagkit._tables.extracts import WIDER, Extract
 from tagkit._tables.shape import Shape
+from tagkit._tables.unpivot import Spells, spells_of
 from tagkit._writing import dated
 from tagkit._writing.account import Account, Changes
 from tagkit._writing.batch import Batch
@@ -98,7 +98,7 @@ class Loader:
             confidence=pl.lit(None, pl.Float64),
         )
         changes = dated.changes(
-            account, dated.Extracts(self.source, spells.dates, account.listed(rows))
+            account, dated.Listing(self.source, spells.dates, account.listed(rows))
         )
         if deliveries is not None:
             changes = _as_delivered(changes, deliveries)

@@ -29,7 +29,7 @@ at, until = pl.col("at"), pl.col("until")
 _end = until.to_physical().fill_null(OPEN)
 
 
-class Extracts(NamedTuple):
+class Listing(NamedTuple):
     """What one source lists on some dates.
 
     Attributes:
@@ -57,20 +57,20 @@ class _Calendar(NamedTuple):
         return cls(dates, dates[np.diff(is_new, prepend=False)])
 
 
-def changes(account: Account, extracts: Extracts) -> Changes:
+def changes(account: Account, listing: Listing) -> Changes:
     """How some extracts change their source's account."""
     marks = account.marks().filter(pl.col("entity").str.starts_with(PREFIX))
     by_subject = marks.group_by("entity").agg(at.to_physical().sort())
     marked = {entity.removeprefix(PREFIX): dates for entity, dates in by_subject.iter_rows()}
     parts = []
-    groups = _by_calendar(account, extracts, marked)
+    groups = _by_calendar(account, listing, marked)
     for dates, relations in groups.items():
-        sides = account.versions, extracts.spells
+        sides = account.versions, listing.spells
         if len(groups) > 1:
             of_group = pl.col("relation").is_in(relations)
             sides = sides[0].filter(of_group), sides[1].filter(of_group)
-        parts.append(_changes(account, _Calendar.of(*dates), *sides, extracts.partial))
-    nothing = extracts.spells.clear()
+        parts.append(_changes(account, _Calendar.of(*dates), *sides, listing.partial))
+    nothing = listing.spells.clear()
     seen = pl.coalesce("seen", pl.min_horizontal(at, pl.lit(account.change.wrote).cast(INSTANT)))
 
     def stacked(rows: Iterable[pl.DataFrame]) -> pl.DataFrame:
@@ -80,12 +80,12 @@ def changes(account: Account, extracts: Extracts) -> Changes:
         stacked(part.stated for part in parts),
         stacked(part.amended for part in parts),
         sum(part.removed for part in parts),
-        None if extracts.partial else marks_for(extracts.source, extracts.dates, marked),
+        None if listing.partial else _new_marks(listing.source, listing.dates, marked),
         defer=True,
     )
 
 
-def marks_for(source: str, dates: Dates, marked: Dates) -> pl.DataFrame:
+def _new_marks(source: str, dates: Dates, marked: Dates) -> pl.DataFrame:
     """The marks for those of a source's dates that have none yet."""
     subjects = [PREFIX + relation for relation in dates]
     unmarked = [sorted(set(dates[name]).difference(marked.get(name, ()))) for name in dates]
@@ -95,15 +95,15 @@ def marks_for(source: str, dates: Dates, marked: Dates) -> pl.DataFrame:
 
 
 def _by_calendar(
-    account: Account, extracts: Extracts, marked: Dates
+    account: Account, listing: Listing, marked: Dates
 ) -> dict[tuple[tuple[int, ...], ...], list[str]]:
     """The relations that the extracts speak for, by their marked dates and their new ones."""
-    relations = set(extracts.dates)
+    relations = set(listing.dates)
     if EVERY_RELATION in relations:
-        relations = {*account.versions["relation"].unique(), *extracts.spells["relation"].unique()}
+        relations = {*account.versions["relation"].unique(), *listing.spells["relation"].unique()}
     groups = defaultdict(list)
     for name in sorted(relations):
-        sides = marked, extracts.dates
+        sides = marked, listing.dates
         dates = ((*side.get(name, ()), *side.get(EVERY_RELATION, ())) for side in sides)
         groups[tuple(dates)].append(name)
     return groups

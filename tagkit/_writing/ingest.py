@@ -36,6 +36,7 @@ def ingest(writer: Writer, pages: Pages, date: int | None, *, strict: bool) -> R
         marks = (
             writer.store.log(change.manifest).filter(is_mark).select("source", "value").collect()
         )
+        marks = marks.unique("source", keep="last")
         gone = _gone(pages, marks)
         if pages.pages.is_empty() and gone.is_empty():
             folders = ", ".join(map(str, pages.folders)) or "those paths"
@@ -57,12 +58,13 @@ def ingest(writer: Writer, pages: Pages, date: int | None, *, strict: bool) -> R
         moved = left_behind.join(listed, STATEMENT, "semi")
         said = said.join(pl.concat([spared, moved]), ("source", *STATEMENT), "anti")
 
-        deleted = pl.lit(change.wrote if date is None else date, pl.Int64).cast(INSTANT)
+        now = pl.lit(change.wrote).cast(INSTANT)
+        deleted = now if date is None else pl.lit(date, pl.Int64).cast(INSTANT)
         ends = source.replace_strict(pages.pages["source"], pages.pages["at"], default=deleted)
         changes = sync.compared(account, listed, said, "end", ends)
         changes = changes._replace(
             amended=pl.concat([changes.amended, moved.with_columns(until=at)]),
-            marks=_new_marks(pages, listed, marks),
+            marks=_new_marks(pages, listed, marks).with_columns(at=now),
         )
         return sync.recorded(account, batch, changes)
 
@@ -88,9 +90,10 @@ def _gone(pages: Pages, marks: pl.DataFrame) -> pl.Series:
 
 
 def _new_marks(pages: Pages, listed: pl.DataFrame, marks: pl.DataFrame) -> pl.DataFrame:
+    """A mark for each page with fields that was last seen elsewhere, or never."""
     folders = pages.pages["folder"].unique()
     places = pl.Series([_place(folder) for folder in folders], dtype=pl.String)
-    wanted = pages.pages.select("source", "at", value=pl.col("folder").replace(folders, places))
+    wanted = pages.pages.select("source", value=pl.col("folder").replace(folders, places))
     # Each page's mark is about its entity, and so is erased with it.
     about = listed.unique("source", keep="first", maintain_order=True).select("source", "entity")
     return about.join(wanted, "source", maintain_order="left").join(

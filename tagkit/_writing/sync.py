@@ -56,7 +56,7 @@ def sync(writer: Writer, batch: Batch, scope: Scope, missing: Missing, ended: in
         # Beside an end date of its own, `at` only says when every row began.
         if date is not None and date != ALWAYS and ended in (None, date) and not event:
             dates = {relation or dated.EVERY_RELATION: [date]}
-            extract = dated.Extracts(source, dates, _distinct(listed, account), missing == "keep")
+            extract = dated.Listing(source, dates, _distinct(listed, account), missing == "keep")
             changes = dated.changes(account, extract)
         else:
             said = account.said(account.versions)

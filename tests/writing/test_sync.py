@@ -413,3 +413,13 @@ def test_an_erased_page_leaves_neither_its_name_nor_its_path(graph, tmp_path):
     graph.erase("ann", reason="request")
     cells = graph.assertions().select(pl.concat_str(pl.col(pl.String))).to_series()
     assert not cells.str.contains("ann|private").any()
+
+
+def test_a_page_belongs_to_the_folder_that_it_was_last_ingested_from(graph, tmp_path):
+    for home, former in ("ab", "ba", "ab"):
+        shutil.rmtree(tmp_path / former, ignore_errors=True)
+        write_pages(tmp_path / former, other="Only prose.")
+        write_pages(tmp_path / home / "pages", a="r:: x")
+        graph.ingest(tmp_path / home, at=2020)
+        graph.ingest(tmp_path / former, at=2021)
+        assert intervals(graph) == [("x", 2020, None)]
