@@ -20,6 +20,8 @@ from benchmarks.harness import Ratio, best, require_equal
 GENERATED_EVENTS, RELATIONS, SKEW = 10_000_000, 10, 3
 # Ladybug is stopped once it has taken this many times as long as DuckDB.
 PATIENCE = 3
+# The targets are set against the table as loaded. Sorted, it lets a scan skip other relations.
+SORTED = "DuckDB, table sorted by relation"
 
 
 class Case(NamedTuple):
@@ -123,30 +125,34 @@ def questions(case: Case) -> Iterator[Question]:
 def compared(case: Case) -> Iterator[Ratio]:
     graph = tagkit.Graph()
     graph.add(case.events, edge=True, event=True, source="events")
-    database, ladybug = in_duckdb(case), in_ladybug(case)
+    loaded, clustered = in_duckdb(case), in_duckdb(case, "ORDER BY relation, entity")
+    ladybug = in_ladybug(case)
     repeats = 3 if case.events.height > 10**6 else 9
     for question in questions(case):
         ours, found = best(lambda question=question: question.ours(graph), repeats)
         found = found.with_columns(pl.selectors.datetime().dt.date())
-        seconds, rows = best(lambda question=question: database.sql(question.sql).pl(), repeats)
-        peers = {"DuckDB": (seconds, rows)}
-        if timed := _unless_slow(ladybug, question.cypher, PATIENCE * seconds + 1):
+        peers = {
+            peer: best(lambda sql=question.sql, database=database: database.sql(sql).pl(), repeats)
+            for peer, database in {"DuckDB": loaded, SORTED: clustered}.items()
+        }
+        if timed := _unless_slow(ladybug, question.cypher, PATIENCE * peers["DuckDB"][0] + 1):
             peers["Ladybug"] = timed
         for peer, (_, rows) in peers.items():
             rows.columns = found.columns
             require_equal(found, rows, f"{question.work} in {peer}")
+        presorted, _ = peers.pop(SORTED)
         theirs, peer = min((seconds, peer) for peer, (seconds, _) in peers.items())
         work = (
             f"{question.work}: {found.height:,} rows of {case.events.height:,} events, {case.name}"
         )
         yield Ratio(work, peer, ours, theirs, question.target)
+        yield Ratio(work, SORTED, ours, presorted, None)
 
 
-def in_duckdb(case: Case) -> duckdb.DuckDBPyConnection:
-    """Sorted, so that a scan for one relation skips the blocks of the others."""
+def in_duckdb(case: Case, order: str = "") -> duckdb.DuckDBPyConnection:
     database = duckdb.connect()
     database.register("given", case.events.rename({"at": "day"}))
-    database.execute("CREATE TABLE events AS FROM given ORDER BY relation, entity")
+    database.execute(f"CREATE TABLE events AS FROM given {order}")
     return database
 
 

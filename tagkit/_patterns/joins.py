@@ -8,10 +8,12 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from tagkit._model.resolution import starts
 from tagkit._model.sorting import sort_order
 from tagkit._patterns.columns import UNIT, identifiers, shared
 
 BATCH_ROWS = 2_000_000
+_FEW_ROWS = 20_000
 _CODE_BITS = 32
 # Up to this, an array by code counts several times as fast as a hash table.
 _CODES_PER_ROW = 30
@@ -60,14 +62,15 @@ class Band:
     def __init__(
         self, left: pl.DataFrame, right: pl.DataFrame, time: str, least: pl.Expr, most: pl.Expr
     ) -> None:
-        self._keys = keys = shared(left, right)
-        if keys:
-            left = left.join(right.select(keys), keys, "semi")
+        keys = shared(left, right)
         ours, theirs = _groups(left, right, keys)
         order = sort_order(pl.DataFrame({"group": theirs, "time": right[time]}))
-        self._left, self._right = left, right.drop(keys)[order]
+        self._right = right.drop(keys)[order]
         listed = _places(theirs[order], self._right[time])
-        lows, highs = left.select(least.alias("least"), most.alias("most"))
+        # Searches that come in order stay in the cache, and take a tenth of the time.
+        order = sort_order(ours.to_frame())
+        self._left, ours = left[order], ours[order]
+        lows, highs = self._left.select(least.alias("least"), most.alias("most"))
         self._first = listed.search_sorted(_places(ours, lows), "left").to_numpy()
         after = listed.search_sorted(_places(ours, highs), "right").to_numpy()
         self._counts = (after.astype(np.int64) - self._first).clip(0)
@@ -116,10 +119,11 @@ def _slices(counts: NDArray[Any]) -> Iterator[tuple[slice, float]]:
 
 
 def unique(table: pl.DataFrame) -> pl.DataFrame:
-    """The distinct rows of a table."""
-    if table.dtypes != [pl.UInt32, pl.UInt32] or table.is_empty():
+    """The distinct rows of a table. Sorting many takes a third of the time that hashing does."""
+    if table.height < _FEW_ROWS:
         return table.unique()
-    # Sorting pairs of codes as one word takes a third of the time that hashing them does.
+    if table.dtypes != [pl.UInt32, pl.UInt32]:
+        return table[sort_order(table)].filter(starts(*table.columns))
     pairs = np.sort(_packed(table, table.columns))
     pairs = np.compress(np.append(True, pairs[1:] != pairs[:-1]), pairs)
     halves = (pairs >> _CODE_BITS).astype(np.uint32), pairs.astype(np.uint32)

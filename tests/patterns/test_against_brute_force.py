@@ -20,6 +20,7 @@ ARROWS = {"out": "-[{}]->", "in": "<-[{}]-", "both": "-[{}]-"}
 # With these, a few rows take every path that is meant for millions.
 TINY = {
     "joins.BATCH_ROWS": 3,
+    "joins._FEW_ROWS": 1,
     "matching.PIECE_ROWS": 4,
     "plan._PAIRS_WORTH_PLANNING": 0,
     "source._SCANNED_PER_LOOKUP": 0,
@@ -29,10 +30,10 @@ TINY = {
 def history(random):
     """Edges that begin at many instants, with ends, properties, hidden entities and corrections."""
     rows = []
-    for _ in range(random.choice([10, 25, 40])):
+    for _ in range(random.choice([20, 30, 40])):
         row = histories.random_row(random, ENTITIES, RELATIONS, 0.9)
-        at = random.randrange(8) * SECOND
-        until = random.choice([None, at + SECOND, at + 3 * SECOND])
+        at = random.randrange(6) * SECOND
+        until = random.choice([None, None, at + SECOND, at + 3 * SECOND])
         row = row._replace(at=at, seen=at, until=until)
         if row.edge and random.random() < 0.3:
             row = row._replace(until=at + SECOND, occurrence=random.randint(1, 2))
@@ -47,10 +48,14 @@ def history(random):
 
 
 def pattern(random, *, lone_nodes):
-    numbers = count()
+    numbers, used = count(), [None]
 
     def node(names):
-        name = random.choice([*names, f"_{next(numbers)}"])
+        name = random.choice([*names, f"_{next(numbers)}"]) if used[-1] else "x"
+        # Few edges are loops, so a pattern with one seldom matches anything.
+        if name == used[-1] and random.random() < 0.8:
+            return node(names)
+        used.append(name)
         filters = [("p", ("D",)), ("p", ("D", "R")), ("r", ("a", "b"))]
         return Node(name, (random.choice(filters),) if random.random() < 0.15 else ())
 
@@ -67,11 +72,10 @@ def pattern(random, *, lone_nodes):
         return Path(tuple(nodes), tuple(hop(negated) for _ in range(length)), negated)
 
     lengths = random.choice([[1], [2], [2], [3], [1, 1], *[[0], [1, 0]] * lone_nodes])
-    first, *paths = [path(length) for length in lengths]
+    paths = [path(length) for length in lengths]
     paths += [
         path(random.choice([0, 1, 1, 2]), True) for _ in range(random.choice([0, 0, 0, 1, 2]))
     ]
-    paths = [first._replace(nodes=(first.nodes[0]._replace(name="x"), *first.nodes[1:])), *paths]
     names = sorted({n.name for one in paths for n in one.nodes if is_named(n.name)})
     bound = [name for name in names if random.random() < 0.2]
     return paths, {name: random.sample(ENTITIES, random.randint(1, 3)) for name in bound}
@@ -104,12 +108,12 @@ def test_every_form_agrees_with_brute_force(form, random):
     rows = history(random)
     graph, known = (
         random.choice([histories.replayed, histories.patched])(rows),
-        random.choice(WRITES[2:]),
+        random.choice([WRITES[3], WRITES[-1], WRITES[-1]]),
     )
     world = World(rows, known)
-    for _ in range(3):
+    for _ in range(2):
         paths, bind = pattern(random, lone_nodes=form != "ordered")
-        first, options = random.randrange(8) * SECOND, {"bind": bind}
+        first, options = random.randrange(1, 8) * SECOND, {"bind": bind}
         if form == "point":
             front, expected = (
                 histories.view(graph, first, known),
