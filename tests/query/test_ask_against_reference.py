@@ -142,7 +142,8 @@ def test_every_operator_agrees_with_sets_of_seconds(seed, size, most_windows):
             got = got.drop_nulls("id").with_columns(pl.col("end").fill_null(FOREVER + 1))
             spans = [(answer, min(seconds), max(seconds) + 1) for answer, seconds, _ in hits]
             assert sorted(got.select("answer", "start", "end").rows()) == sorted(spans), question
-            if not (
+            picks_event = OPERATORS[question["op"]][1] and any(one[2][0].is_event for one in hits)
+            if not picks_event and not (
                 question["moment"] or "all_" in question["op"] or question["direction"] == "both"
             ):
                 best = [min(cited, key=reference.latest_first) for *_, cited in hits]

@@ -42,7 +42,7 @@ def matches(engine: Engine, questions: pl.DataFrame) -> tuple[pl.DataFrame, pl.D
             spells = spells.filter(meets)
         found = found.merge_sorted(spells.select(_FOUND), "row")
         searched = searched.merge_sorted(brief.drop("list"), "row")
-    return _nearest_first(found, questions), searched
+    return _nearest_first(_ties_by_key(engine, found, questions), questions), searched
 
 
 def _narrowed(source: Intervals | Moments, windows: pl.DataFrame) -> pl.DataFrame:
@@ -90,6 +90,18 @@ def _merged(found: pl.DataFrame) -> pl.DataFrame:
         found = found.with_columns(found[end].scatter(spells["rank"], spells[end]))
     kept = pl.repeat(True, found.height, eager=True).scatter(rivals["rank"], False)
     return found.drop("rank").filter(kept.scatter(spells["rank"], True))
+
+
+def _ties_by_key(engine: Engine, found: pl.DataFrame, questions: pl.DataFrame) -> pl.DataFrame:
+    """Events of one instant count as happening in key order, so that one is first and one last."""
+    if not found["event"].any() or questions["pick"].null_count() == questions.height:
+        return found
+    picked = pl.lit(questions["pick"][found["row"]])
+    rank = engine.key_order(pl.col("far")).cast(pl.Int64)
+    tie = pl.when(pl.col("event") & picked.is_not_null()).then(
+        pl.when(picked == "last").then(-rank).otherwise(rank)
+    )
+    return found[sort_order(found.select(pl.struct("row", "start").rle_id(), tie=tie.fill_null(0)))]
 
 
 def _nearest_first(found: pl.DataFrame, questions: pl.DataFrame) -> pl.DataFrame:

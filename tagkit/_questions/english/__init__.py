@@ -1,0 +1,1 @@
+"""What the reader knows of English. Nothing here depends on a graph."""

@@ -1,0 +1,142 @@
+"""Learning other names for entities, and for the parts that many names share."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tagkit._model.declarations import ALIAS
+from tagkit._questions.english import classes
+from tagkit._questions.english.names import content, same_names
+from tagkit._questions.entities import Match, Said
+from tagkit._questions.grammar import NotUnderstoodError
+from tagkit._questions.mentions import DATE, NAME, Cut, Piece
+from tagkit._questions.readings import Question, parse, readings
+from tagkit._questions.survey import NAME_PART
+from tagkit._questions.teaching.trials import GOOD, HIT, Examples, Lesson
+
+_TRIED = 3
+_LONGEST, _MOST_STRANGERS, _MOST_CANDIDATES, _WELL_WORDED = 10, 12, 16, 0.75
+_GRAMMAR = classes.FUNCTION_WORDS | classes.CUES
+
+
+class Suspect(NamedTuple):
+    """Some words of an example that may be a name, and the example cut with them as one."""
+
+    example: int
+    first: int
+    stop: int
+
+
+def name_lessons(examples: Examples) -> list[Lesson]:
+    """Rows for the names that alone make a wrongly answered example come out right."""
+    trials, seen = [], Counter[Said]()
+    for number in (number for number, mark in enumerate(examples.marks) if mark < HIT):
+        for cut, piece in _suspects(number, examples):
+            suspect = Suspect(number, piece.first, piece.stop)
+            if seen[said := _said(suspect, examples)] < _TRIED:
+                guesses = [(suspect, *guess) for guess in _guesses(number, cut, piece, examples)]
+                seen[said] += bool(guesses)
+                trials += guesses
+    tried = examples.try_out([(suspect.example, question) for suspect, _, question in trials])
+    by_example = defaultdict(set)
+    for (suspect, key, _), mark in zip(trials, tried, strict=True):
+        if mark >= GOOD:
+            likeness = examples.survey.entities.likeness(_said(suspect, examples), key)
+            by_example[suspect.example].add(((round(mark, 1), likeness), suspect, key))
+    lessons = []
+    for found in by_example.values():
+        score, suspect, key = max(
+            found, key=lambda one: (one[0], one[1].stop - one[1].first, one[1:])
+        )
+        # An answer that two names would give says nothing of either.
+        if all(other == key for rival, _, other in found if rival == score):
+            lessons.append(_lesson(suspect, key, examples))
+    # Where examples disagree on some words, only the commonest meaning is kept.
+    votes = Counter(lessons)
+    most: dict[str, int] = defaultdict(int)
+    for lesson, count in votes.items():
+        most[lesson[2]] = max(most[lesson[2]], count)
+    return sorted(lesson for lesson, count in votes.items() if 2 * count > most[lesson[2]])
+
+
+def _said(suspect: Suspect, examples: Examples) -> Said:
+    words = examples.all[suspect.example].sentence.words[suspect.first : suspect.stop]
+    return tuple((word.text, word.capital) for word in words)
+
+
+def _suspects(number: int, examples: Examples) -> Iterator[tuple[Cut, Piece]]:
+    """Each run of pieces that may be one name, and the cut that takes it as one."""
+    pieces = examples.best_cut(number).pieces
+    unknown = {piece for piece in pieces if piece.text == NAME and not piece.matches}
+    if examples.understood[number] and not any(
+        one.matches and one.matches[0].cost for one in pieces
+    ):
+        return
+    for first, opening in enumerate(pieces):
+        if opening.text in _GRAMMAR and opening.text != "other":
+            continue
+        for stop in range(first + 1, min(first + _LONGEST, len(pieces)) + 1):
+            run = pieces[first:stop]
+            if run[-1].text in classes.JOINERS or run[-1].text == "other":
+                continue
+            if run[-1].text in _GRAMMAR:
+                break
+            is_known = len(run) == 1 and run[0].matches and not run[0].matches[0].partial
+            if unknown.issubset(run) and not is_known and not all(one.text == DATE for one in run):
+                piece = Piece(0, run[0].first, run[-1].stop, NAME)
+                yield Cut(0, (*pieces[:first], piece, *pieces[stop:])), piece
+
+
+def _guesses(
+    number: int, cut: Cut, piece: Piece, examples: Examples
+) -> Iterator[tuple[str, Question]]:
+    """The readings of an example with each key that a piece may name."""
+    survey = examples.survey
+    try:
+        parsed = parse(cut, survey)
+        wording = parsed.sketch.main.wording
+        fits = survey.relations.fits(wording)
+        if wording.words and not (fits and fits[0].cost < _WELL_WORDED) and not wording.is_bare:
+            return
+        place = parsed.names.index(piece)
+        named = {match.key for matches in parsed.mentions for match in matches}
+        said = _said(Suspect(number, piece.first, piece.stop), examples)
+        for key in _candidates(said, named, examples.all[number].keys, examples):
+            parsed.names[place] = piece._replace(matches=(Match(0, key, key, partial=True),))
+            for reading in sorted(
+                readings(parsed, survey, examples.view), key=lambda one: one.cost
+            )[:2]:
+                yield key, reading.question
+    except NotUnderstoodError:
+        return
+
+
+def _candidates(
+    said: Said, named: set[str], answers: frozenset[str], examples: Examples
+) -> list[str]:
+    """Keys that share a fact with the example and, unless they are few, a word with the name."""
+    if content(" ".join(word for word, _ in said)) in same_names():
+        return []  # A country that the graph lacks is not its army.
+    alike = examples.survey.entities.sharing(said)
+    is_proper = all(capital or word in classes.JOINERS for word, capital in said[1:]) and said[0][1]
+    found = set(alike) if len(alike) <= _MOST_STRANGERS else set()
+    for keys in (named, sorted(answers)[:1]):
+        linked = examples.linked(keys)
+        found |= (
+            linked if is_proper and len(linked) <= _MOST_STRANGERS else linked.intersection(alike)
+        )
+    likeliest = sorted(found - named - answers, key=lambda key: (-alike.get(key, 0), key))
+    return [key for key in likeliest if examples.survey.roles(key)][:_MOST_CANDIDATES]
+
+
+def _lesson(suspect: Suspect, key: str, examples: Examples) -> Lesson:
+    """A rule for a part of many names if that is where they differ, and else one key's alias."""
+    if part := examples.survey.entities.differing_part(_said(suspect, examples), key):
+        said, meant = part
+        return NAME_PART + meant, ALIAS, said, None
+    return (
+        key,
+        ALIAS,
+        examples.all[suspect.example].sentence.quote(suspect.first, suspect.stop),
+        None,
+    )
