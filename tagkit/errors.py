@@ -1,19 +1,37 @@
 """Every error and warning that tagkit raises."""
 
 import math
+import os
 import sys
 import warnings
 from collections.abc import Collection, Sequence
+from copy import copy
+from difflib import get_close_matches
 from importlib.util import find_spec
 from numbers import Integral, Real
+from os import PathLike
 from pathlib import Path
-from typing import cast
+from types import TracebackType
+from typing import Any, Self, cast
 
 import polars as pl
 
 
 class TagkitError(Exception):
     """The base of every tagkit error."""
+
+    def _render_traceback_(self) -> list[str]:
+        """What IPython shows: the caller's lines and the message. `%xmode verbose` shows all."""
+        from IPython.core.getipython import get_ipython
+        from IPython.core.ultratb import VerboseTB
+
+        shell = get_ipython()
+        printer: Any = shell.InteractiveTB if shell else VerboseTB(include_vars=False)
+        error, frames = self, self.__traceback__
+        if not printer.include_vars:
+            # A copy has the message and notes, without the errors that led to it.
+            error, frames = copy(self), _callers(frames)
+        return list(printer.structured_traceback(type(self), error, frames, 0))
 
 
 class InputError(TagkitError, ValueError):
@@ -30,6 +48,18 @@ class RefusedError(InputError):
 
 class MissingFileError(TagkitError, FileNotFoundError):
     """A path names nothing."""
+
+    @classmethod
+    def at(cls, path: str | PathLike[str], problem: str) -> Self:
+        """The error with the folder that was searched, and the nearest name in it."""
+        missing = Path(path).absolute()
+        # `Path.is_dir` raises for a name that is too long, or behind a folder that is closed.
+        folder = next(filter(os.path.isdir, (missing, *missing.parents)), missing)
+        wanted = missing.relative_to(folder).parts[:1]
+        names = os.listdir(folder) if wanted and os.access(folder, os.R_OK) else []  # noqa: PTH208
+        near = get_close_matches(wanted[0], names, 1, 0.75) if names else []
+        guess = f", which has {near[0]!r}" if near else ""
+        return cls(f"{problem} (looked in {folder}{guess})")
 
 
 class OverwriteError(TagkitError, FileExistsError):
@@ -67,6 +97,17 @@ def warn(message: str) -> None:
     while frame.f_back and frame.f_code.co_filename.startswith(package):
         frame, level = frame.f_back, level + 1
     warnings.warn(message, TagkitWarning, stacklevel=level)
+
+
+def _callers(frames: TracebackType | None) -> TracebackType | None:
+    """A traceback without the frames of tagkit, IPython and the standard library."""
+    if frames is None:
+        return None
+    rest = _callers(frames.tb_next)
+    package = str(frames.tb_frame.f_globals.get("__name__")).partition(".")[0]
+    if package in ("tagkit", "IPython") or package in sys.stdlib_module_names:
+        return rest
+    return TracebackType(rest, frames.tb_frame, frames.tb_lasti, frames.tb_lineno)
 
 
 def require_extra(extra: str, module: str, purpose: str) -> None:

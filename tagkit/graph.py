@@ -11,6 +11,7 @@ from tagkit import _graphql as graphql
 from tagkit import _readers as readers
 from tagkit._display import Card, Displayed
 from tagkit._engine import Direction, Relations, Rows
+from tagkit._explorer import Exploring
 from tagkit._fronts.base import identity_of
 from tagkit._fronts.names import GraphNames
 from tagkit._fronts.patterns import GraphPatterns
@@ -39,7 +40,16 @@ _KEYS = ("entity", "relation", "value")
 
 
 class Graph(
-    Writes, GraphTables, Questions, GraphThemes, Lenses, Trust, GraphNames, GraphPatterns, Displayed
+    Writes,
+    GraphTables,
+    Questions,
+    GraphThemes,
+    Lenses,
+    Trust,
+    Exploring,
+    GraphNames,
+    GraphPatterns,
+    Displayed,
 ):
     """Assertions on two clocks: when a thing was so, and when it was known.
 

@@ -50,7 +50,8 @@ class Displayed:
         parts = [f'<b style="margin-right:1em">{escape(type(self).__name__)}</b>']
         parts += (_field(name, value) for name, value in fields.items() if value is not None)
         if text:
-            parts.append(f'<div style="white-space:pre-wrap">{_text(text, _LONGEST_TEXT)}</div>')
+            shown = escape(_plain(text, _LONGEST_TEXT))
+            parts.append(f'<div style="white-space:pre-wrap">{shown}</div>')
         parts += (_table(table) for table in tables if table.frame.height)
         return f"{_FRAME}{' '.join(parts)}</div>"
 
@@ -79,13 +80,18 @@ def _table(table: Table) -> str:
     )
 
 
+def cell_texts(column: pl.Series) -> list[str]:
+    """A column as the plain text of a table's cells."""
+    return [_plain(value, _LONGEST_TEXT) for value in _values(column)]
+
+
 def _values(column: pl.Series) -> list[object]:
     if column.dtype != pl.Datetime:
         return column.to_list()
     return [None if micros is None else spell(micros) for micros in column.dt.epoch("us")]
 
 
-def _cell(value: object) -> str:
+def _plain(value: object, longest: int) -> str:
     match value:
         case None:
             return ""
@@ -94,18 +100,20 @@ def _cell(value: object) -> str:
         case int():
             return f"{value:,}"
         case float():
-            return f"{value:.6g}"
+            # A kept amount must not lose its cents to six significant digits.
+            return f"{value:,.15g}" if abs(value) >= 1000 else f"{value:.6g}"
         case list() | tuple():
             more = f" and {len(value) - ROWS:,} more" if len(value) > ROWS else ""
-            return ", ".join(map(_cell, value[:ROWS])) + more
-    text = _text(str(value), _LONGEST_CELL)
+            return ", ".join(_plain(one, longest) for one in value[:ROWS]) + more
+    text = str(value)
+    return text if len(text) <= longest else f"{text[: longest - 1]}…"
+
+
+def _cell(value: object) -> str:
+    text = escape(_plain(value, _LONGEST_CELL))
     # A long key has no spaces to wrap at, and would push the other columns out of sight.
     return f'<span style="word-break:break-all">{text}</span>' if _LONG_WORD.search(text) else text
 
 
 def _dim(text: str) -> str:
     return f'<span style="opacity:0.65">{escape(text)}</span>'
-
-
-def _text(text: str, longest: int) -> str:
-    return escape(text if len(text) <= longest else f"{text[: longest - 1]}…")

@@ -67,8 +67,10 @@ def test_graph_and_view_build_no_index(odd, monkeypatch):
 def test_empty_results(graph):
     view = graph.at()
     assert "assertions 0" in shown(graph)
-    assert "values none" in shown(view.resolve("a", "r"))
-    assert "root_not_visible:a" in shown(view.expand("a", 1))
+    with pytest.warns(tagkit.TagkitWarning):
+        assert "values none contested no No row names" in shown(view.resolve("a", "r"))
+    with pytest.warns(tagkit.TagkitWarning):
+        assert "root_not_visible:a" in shown(view.expand("a", 1))
     assert "relations 0" in shown(graph.vocabulary())
     assert "communities 0" in shown(view.communities())
     assert "communities 0" in shown(graph.track_communities([2020]))
