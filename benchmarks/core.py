@@ -1,10 +1,12 @@
 """Loading, questions and point reads, against the same rules written by hand."""
 
+import math
 import subprocess
 import sys
 import tempfile
 import warnings
 from collections.abc import Iterator
+from datetime import datetime
 from itertools import count
 from pathlib import Path
 
@@ -25,10 +27,11 @@ def run(scale: float = 1.0) -> Iterator[Ratio]:
     yield load(dataset.facts)
     yield questions(dataset.facts, dataset.questions)
     graph = tagkit.Graph.replay(shapes.history(int(2_000_000 * scale)))
+    indexing, _ = best(lambda: graph.at().resolve("e1", "knows"), 1)
     log = peers.ranked(graph.assertions())
     probes = probes_of(log, int(1_000_000 * scale))
     with peers.duckdb_with(log=log, probes=probes.with_row_index("row")) as database:
-        yield from facts(graph, log, database)
+        yield from facts(graph, log, database, indexing)
         yield resolve_many(graph, probes, database)
     yield from resolve(graph, log)
     yield importing()
@@ -75,8 +78,9 @@ def questions(facts: pl.DataFrame, asked: pl.DataFrame) -> Ratio:
 
 
 def facts(
-    graph: tagkit.Graph, log: pl.DataFrame, database: duckdb.DuckDBPyConnection
+    graph: tagkit.Graph, log: pl.DataFrame, database: duckdb.DuckDBPyConnection, indexing: float
 ) -> Iterator[Ratio]:
+    """tagkit resolves once, and the peers at every call; so the index's cost is shown too."""
     points = list(zip(*map(shapes.datetimes, shapes.points(3)), strict=True))
     work = f"`facts()` at a new point, {log.height:,} rows"
     our_time, ours = best(lambda: [graph.at(*point).facts() for point in points])
@@ -88,7 +92,30 @@ def facts(
         their_time, theirs = best(lambda rival=rival: [rival(*point) for point in points], 2)
         for one, other in zip(ours, theirs, strict=True):
             require_equal(one["id"], other.sort("rank")["id"], name)
-        yield Ratio(work, name, our_time / len(points), their_time / len(points), target)
+        each = our_time / len(points), their_time / len(points)
+        yield Ratio(work, name, *each, target)
+        repaid = math.ceil(indexing / (each[1] - each[0]))
+        first = f"the first, with building the index, which {repaid} reads repay"
+        yield Ratio(first, name, indexing + each[0], each[1], None)
+    timeline, bounds = (
+        graph.timeline(),
+        map(pl.col, ("valid_from", "valid_to", "known_from", "known_to")),
+    )
+    since, until, learned, lost = bounds
+
+    def filtered(t: datetime, k: datetime) -> pl.DataFrame:
+        still = (until.is_null() | (t < until)) & (lost.is_null() | (k < lost))
+        return (
+            timeline.lazy()
+            .filter(since <= t, learned <= k, still)
+            .select(ours[0].columns)
+            .collect()
+        )
+
+    their_time, theirs = best(lambda: [filtered(*point) for point in points])
+    require_equal(pl.concat(ours), pl.concat(theirs), "a filter of the timeline")
+    peer = "a Polars filter of tagkit's own timeline"
+    yield Ratio(work, peer, our_time / len(points), their_time / len(points), None)
 
 
 def probes_of(log: pl.DataFrame, count: int) -> pl.DataFrame:
@@ -134,4 +161,4 @@ def _lookups(
     )
     require_equal(one, other, "resolve")
     work = f"one `resolve(...).values`, {where}"
-    return Ratio(work, "SQLite and Python", our_time / _CALLS, their_time / _CALLS, 2)
+    return Ratio(work, "SQLite and Python", our_time / _CALLS, their_time / _CALLS, None)

@@ -34,7 +34,10 @@ def run(scale: float = 1.0) -> Iterator[dict[str, str]]:
             f"`add` {rows:,} rows from two Parquet files",
             f"{duration(adding)}, {size(stored)} on disk",
         )
-        yield row("build the index", f"{duration(indexing)}, {size(derived)} on disk")
+        on_disk = f"{size(derived)} on disk, {derived / stored:.1f}x the log"
+        yield row(
+            "build the index", f"{duration(indexing)}, {on_disk}", "3x", derived <= 3 * stored
+        )
         yield row("peak memory of both", size(peak), "12 GB", peak <= 12e9)
         for cache in ("compiling its kernels", "with them compiled"):
             seconds = first_expand(place)
@@ -47,6 +50,10 @@ def run(scale: float = 1.0) -> Iterator[dict[str, str]]:
         for hops, (median, p99) in enumerate(isolated(latencies, place, entities), 1):
             measured = f"median {duration(median)}, p99 {duration(p99)}"
             yield row(f"`expand(...).nodes` to depth {hops}", measured, "p99 1 ms", p99 < 1e-3)
+        _drop_from_cache(place / "g.tag")
+        median, p99 = isolated(latencies, place, entities, (3,), 500)[0]
+        measured = f"median {duration(median)}, p99 {duration(p99)}"
+        yield row("the same to depth 3, from a cold file cache", measured)
         for table in ("assertions", "timeline"):
             seconds, peak = isolated(export, place, table)
             yield row(
@@ -105,13 +112,15 @@ def first_expand(place: Path) -> float:
     )[0]
 
 
-def latencies(place: Path, entities: int) -> list[tuple[float, float]]:
+def latencies(
+    place: Path, entities: int, depths: tuple[int, ...] = (1, 2, 3), calls: int = 5000
+) -> list[tuple[float, float]]:
     """Each call has a root and a point of its own, and the process has seen neither."""
     graph, random, found = tagkit.Graph(place / "g.tag"), np.random.default_rng(3), []
     known = [None, graph.assertions("e1")["wrote"][0]]
     graph.at().expand("e1", 1)
-    for hops in (1, 2, 3):
-        roots, times = shapes.keys(random.integers(0, entities, 5000)), []
+    for hops in depths:
+        roots, times = shapes.keys(random.integers(0, entities, calls)), []
         for call, as_of in enumerate(shapes.datetimes(shapes.points(len(roots), seed=hops)[0])):
             root, began = roots[call], time.perf_counter()
             nodes = graph.at(as_of, known[call % 2]).expand(root, hops).nodes
@@ -141,6 +150,12 @@ def small_writes(place: Path, entities: int) -> tuple[float, float, float]:
     rows = edges(random.integers(0, entities, 1100), entities, seed=5)
     hundred, singles = add_and_read(rows.head(100)), [*map(add_and_read, rows[100:].iter_slices(1))]
     return hundred, float(np.mean(singles[:100])), float(np.mean(singles[-100:]))
+
+
+def _drop_from_cache(folder: Path) -> None:
+    for path in filter(Path.is_file, folder.rglob("*")):
+        with path.open("rb") as file:
+            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
 
 def _bytes_in(folder: Path) -> int:

@@ -12,7 +12,7 @@ from typing import Any
 import polars as pl
 
 import tagkit
-from benchmarks import peers, rivals
+from benchmarks import peers, rivals, shapes
 from benchmarks.bench import Bench
 from benchmarks.isolated import peak_bytes
 
@@ -30,7 +30,7 @@ class Measure:
 
 
 def _indexed(graph: tagkit.Graph) -> tagkit.Graph:
-    graph.at().resolve("", "")
+    graph.at().resolve("e1", "knows")
     return graph
 
 
@@ -69,6 +69,47 @@ def _ingest(bench: Bench) -> Any:
             f"cites:: [[{bench.key()}]]\nstatus:: {folder.name}\n"
         )
     return bench.graph.ingest(folder)
+
+
+def _add_one_and_read(bench: Bench) -> Any:
+    entity, relation, _ = bench.edge()
+    row = {
+        "entity": entity,
+        "relation": relation,
+        "value": f"new {next(bench.numbers)}",
+        "at": 2020,
+    }
+    bench.graph.add(row, edge=True, source="desk")
+    return bench.graph.at().resolve(entity, relation).values
+
+
+def _added_events(bench: Bench) -> tagkit.Graph:
+    graph, lines = tagkit.Graph(bench.fresh()), pl.read_parquet(bench.place / "facts.parquet")
+    lines = lines.rename({"confidence": "amount"}).drop("until")
+    graph.add(lines, event=True, keep=["amount"])
+    return _indexed(graph)
+
+
+def _added_table(bench: Bench) -> tagkit.Graph:
+    graph, number = tagkit.Graph(bench.fresh()), pl.int_range(bench.probes.height)
+    columns = {name: pl.format("v{}", number % 97) for name in shapes.RELATIONS + shapes.PROPERTIES}
+    graph.add_table(
+        pl.select(key=pl.format("e{}", number), **columns), key="key", at=2020, source="s"
+    )
+    return _indexed(graph)
+
+
+def _batch(bench: Bench) -> None:
+    row = {"relation": "knows", "value": f"new {next(bench.numbers)}", "at": 2020}
+    with bench.graph.batch():
+        for number in range(1000):
+            bench.graph.add(row | {"entity": f"e{number}"}, edge=True, source="desk")
+
+
+def _erase_many(bench: Bench) -> Any:
+    subjects = bench.probes["entity"].unique().sort().slice(100 * next(bench.numbers), 100)
+    known = [key for key in subjects if bench.graph.assertions(key).height]
+    return bench.graph.erase(known, reason="?")
 
 
 LOADS: dict[str, Job] = {
@@ -120,6 +161,7 @@ READS: dict[str, Job] = {
     "`check`": lambda b: b.graph.check(),
 }
 WRITES: dict[str, Job] = {
+    "`add` one row, and read": _add_one_and_read,
     "`add` 100 rows, and read": _add_and_read,
     "`end`": lambda b: b.graph.end(*b.edge(), 2030, source="desk"),
     "`withdraw`": lambda b: b.graph.withdraw(*b.edge(), source="desk"),
@@ -132,7 +174,38 @@ WRITES: dict[str, Job] = {
     ],
     "`erase`, and `verify`": lambda b: b.graph.verify(b.graph.erase(b.key(), reason="?")),
 }
-JOBS = LOADS | READS | WRITES
+# The last release has none of these.
+NEW_LOADS: dict[str, Job] = {
+    "`add` events with a kept column, and index": _added_events,
+    "`add_table`, a cell for each row, and index": _added_table,
+}
+NEW_READS: dict[str, Job] = {
+    "`during` a year, its `facts`": lambda b: b.graph.during(2010).facts(),
+    "`view.table`": lambda b: b.view().table(shapes.PROPERTIES),
+    "`graph.table`, a probe for 10 rows": lambda b: b.graph.table(
+        b.probes.drop("relation"), shapes.PROPERTIES, as_of="t", as_known="k"
+    ),
+    "`spells`": lambda b: b.graph.spells(),
+    "`series` of every degree, by year": lambda b: b.graph.series("degree", 2010, 2012),
+    "a weighted `path`": lambda b: b.view().path(b.key(), b.key(), weight="confidence"),
+    "`using(prefer=...)`, the first": lambda b: _indexed(
+        tagkit.Graph(b.place / "g.tag").using(prefer=["audit", "registry"])
+    ),
+    "`disagreements`": lambda b: b.graph.disagreements(),
+    "`find`": lambda b: b.graph.find(b.key()),
+    "`match`, two hops from an entity": lambda b: b.view().match(
+        "(a)-[]->(b)-[]->(c)", bind={"a": b.key()}
+    ),
+    "`match`, all triangles": lambda b: b.view().match(
+        "(a)-[:knows]->(b)-[:knows]->(c)-[:knows]->(a)"
+    ),
+    "`ask` in words": lambda b: b.graph.ask(f"Who owned {b.key()} in 2010?"),
+}
+NEW_WRITES: dict[str, Job] = {
+    "`batch` of 1,000 single adds": _batch,
+    "`erase` 100 subjects": _erase_many,
+}
+JOBS = LOADS | NEW_LOADS | READS | NEW_READS | WRITES | NEW_WRITES
 GRAPHQL = "query($e: String!, $r: String!) { resolve(entity: $e, relation: $r) { values } }"
 
 
@@ -152,7 +225,16 @@ def _read_into_cache(folder: Path) -> None:
                 pass
 
 
+def released() -> list[str]:
+    return list(LOADS | READS | WRITES)
+
+
+def seconds(name: str, place: Path) -> float:
+    return measure(name, place, False).seconds
+
+
 def store(place: Path) -> None:
+    warnings.simplefilter("ignore", tagkit.TagkitWarning)
     _indexed(tagkit.Graph.replay(place / "history.parquet", place / "g.tag"))
 
 
@@ -160,13 +242,14 @@ def measure(name: str, place: Path, with_peer: bool) -> Measure:
     """Time a job in this process, once it has imported and compiled what it needs."""
     warnings.simplefilter("ignore", tagkit.TagkitWarning)
     job, bench, warm_up = JOBS[name], Bench(place), Bench(place.with_name("warm-up"))
-    if name not in WRITES:
+    writes = name in WRITES | NEW_WRITES
+    if not writes:
         job(warm_up)
-    if name not in LOADS:
+    if name not in LOADS | NEW_LOADS:
         _read_into_cache(place / "g.tag")
         _indexed(bench.graph)
     times, peak = [_timed(job, bench)], peak_bytes()
-    most = _MOST_WRITES if name in WRITES else _MOST_READS
+    most = _MOST_WRITES if writes else _MOST_READS
     while len(times) < most and sum(times) < (_LONG_ENOUGH if len(times) >= 3 else _TOO_LONG):
         times.append(_timed(job, bench))
     for folder in (place, warm_up.place):

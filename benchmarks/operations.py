@@ -21,11 +21,11 @@ def run(scale: float = 1.0) -> Iterator[dict[str, str]]:
     sizes = [SIZES[0], *(int(rows * scale) for rows in SIZES[1:])]
     with tempfile.TemporaryDirectory() as scratch:
         places = workspaces(Path(scratch), "mixed", sizes)
-        for name in jobs.LOADS | jobs.READS:
+        for name in jobs.LOADS | jobs.NEW_LOADS | jobs.READS | jobs.NEW_READS:
             yield row(name, sizes, [isolated(jobs.measure, name, place, True) for place in places])
         for measures in zip(*map(commands, places), strict=True):
             yield row(f"`tagkit {measures[0][0]}`", sizes, [measure for _, measure in measures])
-        for name in jobs.WRITES:
+        for name in jobs.WRITES | jobs.NEW_WRITES:
             yield row(name, sizes, [isolated(jobs.measure, name, place, False) for place in places])
 
 
@@ -33,11 +33,11 @@ def workspaces(scratch: Path, shape: str, sizes: list[int]) -> list[Path]:
     """A stored history of each size, beside a small one to warm up on."""
     places = [scratch / f"{number}-{rows}" for number, rows in enumerate(sizes)]
     for place, rows in zip([scratch / "warm-up", *places], [2000, *sizes], strict=True):
-        isolated(_generate, place, shape, rows)
+        isolated(generate, place, shape, rows)
     return places
 
 
-def _generate(place: Path, shape: str, rows: int) -> None:
+def generate(place: Path, shape: str, rows: int) -> None:
     prepare(place, shapes.history(rows, shapes.SHAPES[shape]))
     jobs.store(place)
 

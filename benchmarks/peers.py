@@ -26,7 +26,7 @@ standing AS (FROM current WHERE knowable = latest AND "at" <= t AND until IS DIS
 enders AS (
     SELECT {pair}, min(rank) AS ender FROM standing WHERE value = '' OR NOT many GROUP BY ALL),
 held AS (
-    SELECT {pair}, rank FROM standing LEFT JOIN enders USING ({pair})
+    SELECT {pair}, value, rank FROM standing LEFT JOIN enders USING ({pair})
     WHERE value <> '' AND (until IS NULL OR t < until) AND (ender IS NULL OR rank <= ender))
 """
 _NARROW = 'value, edge, "at", until, knowable, rank'
@@ -43,8 +43,9 @@ DUCKDB_PROBES = (
         " WHERE knowable <= k",
         pair="row",
     )
-    + "SELECT probes.*, log.* EXCLUDE (entity, relation)"
-    " FROM probes LEFT JOIN (held JOIN log USING (rank)) USING (row)"
+    + ", strongest AS (SELECT row, min(rank) AS rank FROM held GROUP BY row, value)"
+    " SELECT probes.*, log.* EXCLUDE (entity, relation)"
+    " FROM probes LEFT JOIN (strongest JOIN log USING (rank)) USING (row)"
 )
 
 
@@ -145,4 +146,4 @@ class SqliteResolver:
                 values.append(value)
             if not (value and many):
                 break
-        return values
+        return list(dict.fromkeys(values))

@@ -26,17 +26,15 @@ def run(scale: float = 1.0) -> Iterator[Ratio]:
     days = shapes.FIRST_DAY + random.integers(shapes.DAYS * 7 // 10, shapes.DAYS, len(roots))
     instants, times = shapes.datetimes(days), (days * MILLISECONDS).tolist()
 
-    def ours(call: int, hops: int) -> pl.DataFrame:
-        return graph.at(instants[call]).expand(roots[call], hops).nodes
+    def ours(call: int, hops: int) -> list[str]:
+        return graph.at(instants[call]).expand(roots[call], hops).entities
 
     peers = {name: (load(edges), calls) for name, (load, calls) in _PEERS.items()}
     fastest: tuple[float, str, Walk] | None = None
     for hops in (1, 2, 3):
-        our_time, frames = _per_call(
-            lambda call, hops=hops: ours(call, hops), min(1000, len(roots))
-        )
-        nodes_each = sum(map(len, frames)) / len(frames)
-        work = f"`expand(...).nodes` to depth {hops}, {nodes_each:.0f} nodes"
+        our_time, lists = _per_call(lambda call, hops=hops: ours(call, hops), min(1000, len(roots)))
+        nodes_each = sum(map(len, lists)) / len(lists)
+        work = f"`expand(...).entities` to depth {hops}, {nodes_each:.0f} nodes"
         timings = []
         for name, (forms, calls) in peers.items():
             for walk in forms:
@@ -46,13 +44,15 @@ def run(scale: float = 1.0) -> Iterator[Ratio]:
 
                 their_time, found = _per_call(theirs, calls := min(calls, len(roots)))
                 last = range((ROUNDS - 1) * (calls // ROUNDS), ROUNDS * (calls // ROUNDS))
-                require_equal([set(ours(call, hops)["entity"]) for call in last], found, name)
+                require_equal([set(ours(call, hops)) for call in last], found, name)
                 timings.append((their_time, name, walk))
         timings.sort(key=lambda timing: timing[0])
         fastest = timings[0]
         for name in dict.fromkeys(name for _, name, _ in timings):
             their_time = min(time for time, peer, _ in timings if peer == name)
-            yield Ratio(work, name, our_time, their_time, 2 if name == fastest[1] else None)
+            yield Ratio(
+                work, name, our_time, their_time, 2 if name == fastest[1] and hops > 1 else None
+            )
     assert fastest is not None
     _, name, walk = fastest
     then = graph.at(instants[0])

@@ -24,8 +24,6 @@ Keep = Callable[[str, pl.DataFrame], pl.DataFrame]
 LAYOUT = 5
 
 _ROWS_RESOLVED_AT_ONCE = 500_000
-# Many steps use one core, so two run at a time, as long as that takes little memory.
-_ROWS_BUILT_IN_THREADS = range(frames.MANY_ROWS, 15_000_000)
 
 value = pl.col("value")
 
@@ -43,7 +41,8 @@ class Builder:
         self._columns, self._keeper, self._extras = columns, keep, extras
         self._parts: Parts = {}
         self._edge = columns("edge")
-        self._threads = 2 if len(self._edge) in _ROWS_BUILT_IN_THREADS else 1
+        # Many steps use one core, so two run at a time. More would take too much memory.
+        self._threads = 2 if len(self._edge) >= frames.MANY_ROWS else 1
 
     def lexicons(self) -> list[Lexicon]:
         """Number the terms, which are entities and values, and then the relations."""

@@ -1,8 +1,11 @@
 """DuckDB over a graph's tables, which stream to it from the index a slice at a time."""
 
 import re
+import threading
+import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
+from queue import Empty, SimpleQueue
 from typing import Any, cast
 
 import polars as pl
@@ -137,17 +140,31 @@ def _quoted(name: str) -> str:
 
 def _interruptibly(database: Any, run: Callable[[], Any]) -> pl.DataFrame:
     """Run a query in a thread. In this one, DuckDB may take Ctrl-C and yet wait for the query."""
-    with ThreadPoolExecutor(1) as pool:
-        running = pool.submit(lambda: _frame(run()))
+    outcome: SimpleQueue[pl.DataFrame | BaseException] = SimpleQueue()
+
+    def work() -> None:
         try:
-            # Polars' signal handler resumes a wait that has no time limit.
-            while not wait([running], timeout=0.05).done:
-                pass
-            return running.result()
-        finally:
-            while not running.done():
-                database.interrupt()
-                wait([running], timeout=0.05)
+            outcome.put(_frame(run()))
+        except BaseException as error:
+            outcome.put(error)
+
+    worker = threading.Thread(target=work)
+    try:
+        worker.start()
+        # Polars' signal handler resumes a wait that has no time limit. And unlike a future, this
+        # queue has no lock in Python for Ctrl-C to strike in.
+        while True:
+            with suppress(Empty):
+                result = outcome.get(timeout=0.05)
+                break
+    except BaseException:
+        while worker.ident is not None and worker.is_alive():
+            database.interrupt()
+            time.sleep(0.01)
+        raise
+    if isinstance(result, BaseException):
+        raise result
+    return result
 
 
 def _frame(result: Any) -> pl.DataFrame:
