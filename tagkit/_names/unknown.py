@@ -6,6 +6,7 @@ from collections.abc import Iterable
 import polars as pl
 
 from tagkit._engine import Engine
+from tagkit._model.keys import fold
 from tagkit._names.known import entities_called, entity_index, themselves
 from tagkit._names.nearest import NameIndex
 from tagkit._names.spelling import plain
@@ -57,7 +58,9 @@ def _column(names: str | Iterable[str] | pl.Series) -> pl.Series:
 def _are_known(engine: Engine, kind: str, names: pl.Series) -> pl.Series:
     if kind == "entity":
         return engine.is_entity(names)
-    return engine.encode(names.to_frame(kind)).to_series().is_not_null()
+    known = engine.encode(names.to_frame(kind)).to_series().is_not_null()
+    # A value keeps its bytes, unless it is an edge's, and so a key.
+    return known | engine.is_entity(fold(names)) if kind == "value" and not known.all() else known
 
 
 def _sentence(engine: Engine, kind: str, unknown: pl.Series) -> str:
@@ -89,7 +92,7 @@ def _index(engine: Engine, kind: str, unknown: pl.Series) -> NameIndex:
     if len(engine.terms) <= _INDEXED_TO_WARN:
         return entity_index(engine) if kind == "entity" else engine.cached(_value_index)
     tried = pl.Series([other for name in unknown for other in _respellings(name)]).unique()
-    tried = tried.filter(_are_known(engine, "value", tried))
+    tried = tried.filter(engine.encode(tried.to_frame("value")).to_series().is_not_null())
     return NameIndex(entities_called(engine, tried) if kind == "entity" else themselves(tried))
 
 

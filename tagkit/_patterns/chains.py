@@ -13,6 +13,7 @@ from tagkit._patterns.source import LINK, Domains, Source, nearer_end
 from tagkit._patterns.timing import Anytime, Ordered
 
 _ORIGIN, _HEAD, _NEXT, _FIRST_LINK = "origin", "head", "next", "first link"
+_PARTS = 32
 origin, head, following = pl.col(_ORIGIN), pl.col(_HEAD), pl.col(_NEXT)
 
 
@@ -50,7 +51,7 @@ class Chain:
         return gathered(found, self._timing.distinct, self._most_rows)
 
     def _reached(self, first: pl.DataFrame) -> Iterator[Batch]:
-        """A breadth-first search from all origins or, to save room, from each half."""
+        """A breadth-first search from all origins or, to save room, from some at a time."""
         timing, reached, frontier, length = self._timing, first, first, 1
         try:
             while frontier.height and length != self._edge.most:
@@ -66,9 +67,9 @@ class Chain:
             if len(origins) == 1:
                 raise
             del reached, frontier
-            for half in (origins[: len(origins) // 2], origins[len(origins) // 2 :]):
-                for rows, share in self._reached(among(first, _ORIGIN, half)):
-                    yield Batch(rows, share * len(half) / len(origins))
+            for (some,) in origins.to_frame().iter_slices(len(origins) // _PARTS + 1):
+                for rows, share in self._reached(among(first, _ORIGIN, some)):
+                    yield Batch(rows, share * len(some) / len(origins))
             return
         yield Batch(self._ends(reached), 1)
 

@@ -142,9 +142,11 @@ class _Search:
             codes = self._candidates(plan, column, domains)
             if len(codes) > 1:
                 codes = self._sorted(codes.to_frame(column)).to_series()
-                size = max(len(codes) // count, 1)
-                for first in range(0, len(codes), size):
+                first, size = 0, 1
+                while first < len(codes):
                     yield from self._pieces(domains | {column: codes.slice(first, size)}, job)
+                    # The pieces start small, since a limit is mostly met by the first.
+                    first, size = first + size, min(8 * size, max(len(codes) // count, 1))
                 return
         yield job(self._plan(domains, None))
 

@@ -77,7 +77,7 @@ def test_one_message_covers_all_kinds_and_counts_the_rest(firms):
 
 def test_known_names_pass_and_others_raise(firms):
     engine = firms._indexer.engine()
-    assert warn_unknown(engine, entities="Q1", relations=["label"], values=["FB"]) is None
+    assert warn_unknown(engine, entities="Q1", relations=["label"], values=["FB", " Q1"]) is None
     with pytest.raises(tagkit.NotFoundError, match="did you mean 'Q1'"):
         require_known(engine, entities="q1")
 

@@ -171,6 +171,20 @@ def test_within_includes_its_last_instant_and_follows_the_calendar(graph, within
     assert sorted([*ignored["a"], *answered]) == ["x", "y", "z"]
 
 
+def test_through_lenses(graph):
+    add(graph, ("fund", "owns", "FB", 2012), edge=True, source="old")
+    add(graph, ("META", "owns", "app", 2014), edge=True, source="old")
+    add(graph, ("META", "owns", "app", 2014, 2020), edge=True, source="registry")
+    graph.same_as("FB", "META", source="registry")
+    pattern = "(a)-[:owns]->(b)-[:owns]->(c)"
+    assert graph.match(pattern).is_empty()
+    for prefer, end in (("old", None), ("registry", 2020)):
+        lens = graph.using(prefer=prefer, same_as=True)
+        assert years(lens.match(pattern, bind={"b": "FB"})) == [("fund", "META", "app", 2014, end)]
+    assert lens.at(2015).match("(a {owns: 'FB'})").rows() == [("fund",)]
+    assert graph.using(sources="registry").at(2015).match("(a)-[:owns]->()").rows() == [("META",)]
+
+
 def test_labels(staff):
     add(staff, ("acme", "label", "Acme Ltd", 2000))
     found = staff.at().match("(x)-[e:works_at]->(c)", bind={"x": "bob"}, labels=True)
