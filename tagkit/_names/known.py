@@ -10,6 +10,7 @@ from tagkit._model.declarations import ALIAS, LABEL, PREFIX
 from tagkit._model.resolution import is_current, is_withdrawal
 from tagkit._names.nearest import NameIndex
 from tagkit._names.spelling import typed
+from tagkit._progress import stage
 from tagkit.errors import require_count
 
 Keys = str | Iterable[str] | None
@@ -71,7 +72,8 @@ def _current_index(engine: Engine) -> NameIndex:
     built, names = engine.cached(_built_index, lasting=True), entity_names(engine)
     if built and (updated := built[0].updated(names)):
         return updated
-    built[:] = [index := NameIndex(names)]
+    with stage("indexing names"):
+        built[:] = [index := NameIndex(names)]
     return index
 
 

@@ -17,6 +17,7 @@ from tagkit._patterns.pattern import Pattern
 from tagkit._patterns.plan import Plan
 from tagkit._patterns.source import Domains, Source
 from tagkit._patterns.timing import ANYTIME, Anytime, Ordered
+from tagkit._progress import stage
 from tagkit._query.names import beside, warn_of_names
 from tagkit.errors import InputError, require_count
 
@@ -48,9 +49,10 @@ def match(engine: Engine, window: Window, timing: Anytime, request: Request) -> 
     search = _Search(engine, window, pattern, timing)
     domains = {node: search.source.codes(keys) for node, keys in bound.items()}
     try:
-        if request.counting:
-            return search.count(domains, limit)
-        found = search.shown(search.rows(domains, limit))
+        with stage("matching"):
+            if request.counting:
+                return search.count(domains, limit)
+            found = search.shown(search.rows(domains, limit))
     except TooManyRowsError as error:
         advice = "Fix a variable with bind=, add a filter or a relation, or shorten a chain"
         if isinstance(timing, Ordered):

@@ -12,6 +12,7 @@ from tagkit._model.declarations import ALIAS, LABEL
 from tagkit._model.keys import fold_keys
 from tagkit._names import warn_unknown
 from tagkit._names.known import Keys, standing_aliases
+from tagkit._progress import stage
 from tagkit._query.fulltext import TextIndex, limited, summed, word_scores, words_of
 from tagkit._query.lens import Lens
 from tagkit._storage.indexer import Indexer
@@ -129,7 +130,8 @@ def _indexes(indexer: Indexer) -> list[TextIndex]:
     store = indexer.store
 
     def index(manifest: Manifest, since: int = 0) -> TextIndex:
-        return TextIndex.of(_documents(store.log(manifest, since)))
+        with stage("indexing words"):
+            return TextIndex.of(_documents(store.log(manifest, since)))
 
     if not (found := indexer.engine().cached(_indexes_in_hand)):
         behind = _RECENT_ROWS + store.manifest.rows * _RECENT_SHARE
