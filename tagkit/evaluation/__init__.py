@@ -1,4 +1,4 @@
-"""The CronQuestions benchmark: release reader, plan, generator, controls and scoring."""
+"""The CronQuestions and MultiTQ benchmarks: readers, plan, generator, controls and scoring."""
 
 from tagkit.evaluation.answering import answer_sets
 from tagkit.evaluation.control import Control

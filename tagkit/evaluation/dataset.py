@@ -37,6 +37,8 @@ QUESTIONS = pl.Schema(
     }
 )
 
+TEXTS = pl.Schema({"type": pl.String(), "question": pl.String()})
+
 
 @dataclass(frozen=True)
 class Dataset:
@@ -45,6 +47,23 @@ class Dataset:
     facts: pl.DataFrame
     questions: pl.DataFrame
     gold: pl.Series
+
+
+@dataclass(frozen=True)
+class Texts:
+    """A benchmark that is read from its words.
+
+    Attributes:
+        name: Which benchmark it is.
+        facts: As `Graph.add` takes them. Those with no `through` are events.
+        labels: `entity, value`.
+        splits: For each split that was asked for, its `type`, `question` and `answers`.
+    """
+
+    name: str
+    facts: pl.DataFrame
+    labels: pl.DataFrame
+    splits: dict[str, pl.DataFrame]
 
 
 def as_text(answer_sets: Iterable[Collection[object]]) -> pl.Series:

@@ -1,22 +1,18 @@
 """Reading the CronQuestions release from its zip, or from a folder in its layout."""
 
-import zipfile
-import zlib
+import re
+from collections.abc import Callable, Iterable
 from os import PathLike
-from pathlib import Path
-from typing import Any
 
 import polars as pl
 
-from tagkit._paths import expanded
-from tagkit.errors import InputError, MissingFileError, StorageError
-from tagkit.evaluation.dataset import FACTS, QUESTIONS, TYPES, Dataset, as_text
+from tagkit._model.declarations import PREFIX
+from tagkit.errors import MissingFileError
+from tagkit.evaluation.dataset import FACTS, QUESTIONS, TEXTS, TYPES, Dataset, Texts
+from tagkit.evaluation.layout import Place, Record, T, opened, read_facts, read_records, split_file
 from tagkit.evaluation.unpickle import load_plain
 
-Place = Path | zipfile.Path
-
-_FACTS_FILE = "kg/full.txt"
-_NESTINGS = ("", "wikidata_big/", "data/wikidata_big/")
+_COLUMNS = "subject, relation, object, start year and end year"
 
 
 def read_release(data: str | PathLike[str], split: str = "test") -> Dataset:
@@ -27,77 +23,46 @@ def read_release(data: str | PathLike[str], split: str = "test") -> Dataset:
             `data/wikidata_big/`.
         split: The name of a pickle in `questions/`.
     """
-    path = expanded(data)
-    if not path.exists():
-        raise MissingFileError(f"{path} does not exist")
-    try:
-        if path.is_dir():
-            return _read(path, split)
-        with zipfile.ZipFile(path) as archive:
-            return _read(zipfile.Path(archive), split)
-    except (zipfile.BadZipFile, zlib.error) as error:
-        raise InputError(f"{path} is neither a folder nor a readable zip: {error}") from error
-    except PermissionError as error:
-        raise StorageError(f"cannot read {path}: {error}") from error
+    with opened(data) as root:
+        rows, gold = _read_split(root, split, _flatten)
+        return Dataset(read_facts(root, FACTS, _COLUMNS), pl.DataFrame(rows, QUESTIONS), gold)
 
 
-def _read(top: Place, split: str) -> Dataset:
-    root = _find_root(top)
-    pickles = [name for name in _names(root / "questions") if name.endswith(".pickle")]
-    if f"{split}.pickle" not in pickles:
-        splits = ", ".join(name.removesuffix(".pickle") for name in pickles) or "none"
-        raise MissingFileError(f"{root} has no questions/{split}.pickle; its splits: {splits}")
-    questions, gold = _read_questions(root / "questions" / f"{split}.pickle")
-    return Dataset(_read_facts(root / _FACTS_FILE), questions, gold)
+def read_texts(root: Place, splits: Iterable[str]) -> Texts:
+    """The facts, their labels, and some splits' questions in words."""
+    entities, relations = (_read_labels(root, kind) for kind in ("entity", "relation"))
+    names, asked = dict(entities.rows()), {}
+    for split in splits:
+        rows, gold = _read_split(root, split, lambda record: (record["type"], _text(record, names)))
+        asked[split] = pl.DataFrame(rows, TEXTS, orient="row").with_columns(answers=gold)
+    labels = pl.concat([entities, relations.with_columns(entity=PREFIX + pl.col("entity"))])
+    return Texts("CronQuestions", read_facts(root, FACTS, _COLUMNS), labels, asked)
 
 
-def _names(folder: Place) -> list[str]:
-    return sorted(child.name for child in folder.iterdir()) if folder.is_dir() else []
+def _read_labels(root: Place, kind: str) -> pl.DataFrame:
+    file = root / "kg" / f"wd_id2{kind}_text.txt"
+    if not file.is_file():
+        raise MissingFileError(f"{file} does not exist, and questions in words need its labels")
+    lines = pl.Series(file.read_text(encoding="utf-8").split("\n"))
+    cells = lines.str.splitn("\t", 2).struct.rename_fields(["entity", "value"]).struct.unnest()
+    return cells.filter(pl.col("value").str.strip_chars() != "")
 
 
-def _find_root(top: Place) -> Place:
-    # Zipping or unzipping often adds one folder above the layout.
-    for wrapper in ("", *(f"{name}/" for name in _names(top))):
-        for nesting in _NESTINGS:
-            if (top / f"{wrapper}{nesting}{_FACTS_FILE}").is_file():
-                return top / f"{wrapper}{nesting}"
-    raise MissingFileError(
-        f"{top} has no {_FACTS_FILE}, at its top or under {_NESTINGS[-1]}; "
-        f"it holds: {', '.join(_names(top)) or 'nothing'}"
-    )
+def _read_split(root: Place, split: str, read: Callable[[Record], T]) -> tuple[list[T], pl.Series]:
+    file = split_file(root, split, ".pickle")
+    return read_records(load_plain(file.read_bytes(), str(file)), file, read)
 
 
-def _read_facts(file: Place) -> pl.DataFrame:
-    try:
-        facts = pl.read_csv(
-            file.read_bytes(), separator="\t", has_header=False, quote_char=None, schema=FACTS
-        )
-    except pl.exceptions.PolarsError as error:
-        raise InputError(
-            f"{file} must hold subject, relation, object, start year and end year between tabs: "
-            f"{str(error).splitlines()[0]}"
-        ) from error
-    if facts.is_empty():
-        raise InputError(f"{file} is empty")
-    return facts
+def _text(record: Record, names: dict[str, str]) -> str:
+    """The first paraphrase or, if it has none, the question with labels for its keys."""
+    if not record.get("paraphrases"):
+        return re.sub(r"\bQ\d+\b", lambda key: names.get(key[0], key[0]), record["question"])
+    # The release leaves the second position of a join as a slot.
+    second = min(set(record["entities"]) - set(record["annotation"].values()), default="")
+    return str(record["paraphrases"][0]).replace("{tail2}", names.get(second, second))
 
 
-def _read_questions(file: Place) -> tuple[pl.DataFrame, pl.Series]:
-    records = load_plain(file.read_bytes(), str(file))
-    if not isinstance(records, list) or not records:
-        raise InputError(f"{file} must hold a list of at least one question")
-    rows, gold = [], []
-    for position, record in enumerate(records):
-        try:
-            rows.append(_flatten(record))
-            gold.append(set(record["answers"]))
-        except (AttributeError, KeyError, TypeError, ValueError) as error:
-            cause = f"it has no {error}" if isinstance(error, KeyError) else error
-            raise InputError(f"question {position} of {file} cannot be read: {cause}") from error
-    return pl.DataFrame(rows, schema=QUESTIONS), as_text(gold)
-
-
-def _flatten(record: dict[str, Any]) -> dict[str, object]:
+def _flatten(record: Record) -> dict[str, object]:
     if record["type"] not in TYPES:
         raise ValueError(f"its type is {record['type']!r}, not one of {', '.join(TYPES)}")
     noted = {name: str(part) for name, part in record["annotation"].items() if part is not None}

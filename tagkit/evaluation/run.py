@@ -10,31 +10,46 @@ from tagkit.errors import InputError, StorageError, require_choice
 from tagkit.evaluation.answering import answer_sets
 from tagkit.evaluation.dataset import Dataset
 from tagkit.evaluation.generator import SEED, generate, generate_revisions
+from tagkit.evaluation.layout import opened
 from tagkit.evaluation.loading import CLOCKS, load
+from tagkit.evaluation.multitq import is_multitq
 from tagkit.evaluation.planning import plan
+from tagkit.evaluation.reading import evaluate_texts
 from tagkit.evaluation.release import read_release
-from tagkit.evaluation.report import Evaluation, write_files
-from tagkit.evaluation.scoring import predict, score
+from tagkit.evaluation.report import Evaluation, evaluation_of, write_files
+from tagkit.evaluation.scoring import predict
 
 
 def evaluate(
     data: str | PathLike[str] | None = None,
     *,
     split: str = "test",
+    text: bool = False,
+    teach: str | None = None,
     clock: str = "wire",
     out: str | PathLike[str] | None = None,
     scale: float = 1.0,
     seed: int = SEED,
 ) -> Evaluation:
-    """Load CronQuestions into a graph, answer its questions and score the answers.
+    """Load CronQuestions or MultiTQ into a graph, answer its questions and score the answers.
 
     Args:
-        data: The release's zip or a folder in its layout. Without it, data is generated.
-        split: Which of the release's question files to read.
+        data: Either release's zip, or a folder in its layout. Without it, data is generated.
+        split: Which of the release's question files to score.
+        text: Read CronQuestions from its words instead of its annotations. MultiTQ has only words.
+        teach: A split to `teach` the graph first, which implies `text`. If it is the one to score,
+            every other question is taught and the rest are scored.
         clock: `"wire"` writes every fact now; `"replay"` writes each at its own start.
         out: A folder for `metrics.json` and `predictions.parquet`.
         scale: The size of generated data; 1 is the release's.
         seed: Seeds the generated data and the bootstrap.
+
+    Returns:
+        The scores by type of question, with each prediction and what the run cost.
+
+    Raises:
+        MissingFileError: The data has no such split, or is not in either layout.
+        InputError: A file cannot be read, or the arguments do not go together.
 
     >>> evaluate(scale=0.01).metrics["overall"]["exact_sets"]
     300
@@ -43,9 +58,13 @@ def evaluate(
     if not isinstance(seed, int) or seed < 0:
         raise InputError(f"seed must be a whole number from 0 up; got {seed!r}")
     if data is None:
+        if text or teach is not None:
+            raise InputError("generated questions have no words: text and teach need a release")
         evaluation = _evaluate_generated(clock, scale, seed)
     elif scale != 1:
         raise InputError("scale sizes generated data; leave out either it or the data")
+    elif text or teach is not None or _is_multitq(data):
+        evaluation = evaluate_texts(data, split, teach, clock, seed)
     else:
         title = f"CronQuestions: {data}, {split} split"
         about = {"title": title, "generated": False, "data": str(data), "split": split}
@@ -80,23 +99,19 @@ def _run(dataset: Dataset, clock: str, seed: int, about: dict[str, object]) -> E
     answered = perf_counter()
 
     predictions = predict(dataset.questions["type"], answers, dataset.gold)
-    scores = score(predictions, dataset.gold, seed)
-    by_type = {row.pop("type"): row for row in scores.to_dicts()}
-    metrics = {
-        **about,
+    costs = {
         "clock": clock,
-        "seed": seed,
         "facts": len(dataset.facts),
-        "refused": len(refused),
-        "refused_by_reason": dict(refused.group_by("reason").len().sort("reason").rows()),
-        "questions": len(predictions),
         "unplanned": planned["op"].null_count(),
         "load_seconds": loaded - started,
         "query_seconds": answered - loaded,
-        "overall": by_type.pop("all"),
-        "by_type": by_type,
     }
-    return Evaluation(metrics, predictions, scores, refused)
+    return evaluation_of(predictions, dataset.gold, refused, seed, about | costs)
+
+
+def _is_multitq(data: str | PathLike[str]) -> bool:
+    with opened(data) as root:
+        return is_multitq(root)
 
 
 def _write(evaluation: Evaluation, folder: Path) -> None:

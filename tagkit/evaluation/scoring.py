@@ -9,10 +9,14 @@ _RESAMPLES = 10_000
 _PERCENTILES = (0.025, 0.975)
 
 
-def predict(types: pl.Series, answers: pl.Series, gold: pl.Series) -> pl.DataFrame:
-    """One row a question. A lookup ranks nothing, so `top` is the first answer in text order."""
+def predict(
+    types: pl.Series, answers: pl.Series, gold: pl.Series, *, ranked: bool = False
+) -> pl.DataFrame:
+    """One row a question. Unless answers are `ranked`, `top` is the first in text order."""
     return (
-        pl.DataFrame({"type": types, "answers": answers.list.sort(), "gold": gold})
+        pl.DataFrame(
+            {"type": types, "answers": answers if ranked else answers.list.sort(), "gold": gold}
+        )
         .with_row_index("row")
         .with_columns(top=pl.col("answers").list.first())
         .select(
@@ -21,7 +25,7 @@ def predict(types: pl.Series, answers: pl.Series, gold: pl.Series) -> pl.DataFra
             "top",
             "answers",
             hit=pl.col("gold").list.contains(pl.col("top")).fill_null(False),
-            exact=pl.col("answers") == pl.col("gold").list.sort(),
+            exact=pl.col("answers").list.sort() == pl.col("gold").list.sort(),
         )
     )
 
@@ -29,7 +33,8 @@ def predict(types: pl.Series, answers: pl.Series, gold: pl.Series) -> pl.DataFra
 def score(predictions: pl.DataFrame, gold: pl.Series, seed: int) -> pl.DataFrame:
     """One row a type, then `all`. Hits@1 is over the questions that have a gold answer."""
     judged = predictions.with_columns(answerable=gold.list.len() > 0)
-    groups = {kind: judged.filter(type=kind) for kind in TYPES} | {"all": judged}
+    kinds = [*TYPES, *sorted(set(predictions["type"].unique()) - set(TYPES))]
+    groups = {kind: judged.filter(type=kind) for kind in kinds} | {"all": judged}
     rng = np.random.default_rng(seed)
     rows = [{"type": kind, **_summary(group, rng)} for kind, group in groups.items() if len(group)]
     return pl.DataFrame(rows).cast({pl.Null: pl.Float64})
@@ -51,4 +56,5 @@ def _summary(group: pl.DataFrame, rng: np.random.Generator) -> dict[str, float |
         "hits_at_1_high": high,
         "exact_sets": exact,
         "exact_match": exact / len(group),
+        "unanswered": group["top"].null_count() / len(group),
     }
