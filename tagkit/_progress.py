@@ -38,7 +38,7 @@ class _Line:
         try:
             for item in items:
                 yield item
-                done += 1  # noqa: SIM113 - it counts what is finished
+                done += 1
         finally:
             self.title = outer
 

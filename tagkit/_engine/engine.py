@@ -148,7 +148,11 @@ class Engine:
 
         `edges` keeps only edges, or only properties. If not `ordered`, pairs come in any order.
         """
-        found = self._index.rectangles_where(self._wanted(window, relations, edges), ordered)
+        # Tests that every rectangle passes are left out, which on a log of events is most of them.
+        layers = self._index.layers
+        tested = None if window and all(layer.lies_in(window) for layer in layers) else window
+        edges = None if edges and all(layer.has_only_edges for layer in layers) else edges
+        found = self._index.rectangles_where(self._wanted(tested, relations, edges), ordered)
         return Selection.of(self._index, found, window.as_known if window else OPEN)
 
     def touching(
@@ -177,8 +181,7 @@ class Engine:
                 test &= pl.when("edge").then(is_target).otherwise(is_text)
             codes = joined if direction == "out" else pl.concat([joined, codes]).unique()
         found = index.rectangles_at(codes, direction)
-        wanted = index.rectangles[found].select(test).to_series()
-        return Selection.of(index, found.filter(wanted), window.as_known if window else OPEN)
+        return Selection.of(index, found, window.as_known if window else OPEN).filter(test)
 
     def lookup(
         self, probes: pl.DataFrame, direction: Direction = "out", as_known: int = OPEN
@@ -384,9 +387,10 @@ class Engine:
         return codes, places
 
     def _wanted(self, window: Window | None, relations: Relations, edges: bool | None) -> pl.Expr:
-        test = window.meets() if window else pl.col("row").is_not_null()
-        test = test if relations is None else test & self._index.of_relations(relations)
-        return test if edges is None else test & (pl.col("edge") == edges)
+        tests = [] if relations is None else [self._index.of_relations(relations)]
+        tests += [window.meets()] if window else []
+        tests += [] if edges is None else [pl.col("edge") == edges]
+        return pl.all_horizontal(tests or pl.col("row").is_not_null())
 
 
 def _lens_bases(_: Engine) -> dict[object, dict[object, Any]]:

@@ -127,6 +127,8 @@ class Index:
             found.append(listed["entry"][between(listed["key"], *_key_ranges(nodes))] + offset)
             offset += layer.rectangles.height
         rectangles = pl.concat(found)
+        if not len(self.stale):
+            return rectangles
         return rectangles.filter(self.is_live(self.rectangles["row"][rectangles]))
 
     def rectangles_of(self, rows: pl.Series, as_known: int) -> pl.Series:

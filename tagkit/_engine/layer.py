@@ -12,7 +12,8 @@ from tagkit._engine import carried, orders
 from tagkit._engine.boxes import level_starts
 from tagkit._engine.directory import Array, Directory, frozen
 from tagkit._engine.lexicon import Lexicon
-from tagkit._model.columns import BOUNDS
+from tagkit._model.columns import BOUNDS, DAWN, OPEN
+from tagkit._model.window import Window
 
 Parts = dict[str, pl.DataFrame]
 Record = TypeVar("Record", bound=tuple[Any, ...])
@@ -82,6 +83,25 @@ class Layer:
                 frozen(self.rectangles["entity" if name.endswith("in") else "value"]),
             )
         return self._orders[name]
+
+    def lies_in(self, window: Window) -> bool:
+        """Whether every rectangle meets a window."""
+        valid_from, valid_to, known_from, known_to = self._innermost
+        known = known_from <= window.as_known < known_to
+        return known and valid_from < window.stop and valid_to > window.start
+
+    @cached_property
+    def _innermost(self) -> tuple[int, ...]:
+        """The latest start and the earliest end on each clock."""
+        sides = zip(BOUNDS, self.bounds, strict=True)
+        return tuple(
+            int(side.max(initial=DAWN) if name.endswith("from") else side.min(initial=OPEN))
+            for name, side in sides
+        )
+
+    @cached_property
+    def has_only_edges(self) -> bool:
+        return self.rectangles["edge"].all()
 
     @cached_property
     def bounds(self) -> Bounds:

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 from typing import TypeVar
 
+import numpy as np
 import polars as pl
 
 T = TypeVar("T")
@@ -38,8 +39,10 @@ def gathered(values: pl.Series, places: pl.Series) -> pl.Series:
 
 def between(keys: pl.Series, starts: pl.Series, stops: pl.Series) -> pl.Series:
     """The positions of the sorted keys that lie in some half-open ranges."""
-    first, after = keys.search_sorted(starts, "left"), keys.search_sorted(stops, "left")
-    return pl.int_ranges(first, after, dtype=pl.UInt32, eager=True).explode()
+    first, after = (keys.search_sorted(ends, "left").to_numpy() for ends in (starts, stops))
+    counts = np.maximum(after, first) - first
+    offsets = np.repeat(first + counts - counts.cumsum(dtype=np.uint32), counts)
+    return pl.Series(keys.name, offsets + np.arange(len(offsets), dtype=np.uint32))
 
 
 def whole_runs(keys: pl.Series, size: int) -> list[slice]:

@@ -7,10 +7,8 @@ import polars as pl
 from tagkit._display import Card, Displayed, Table
 from tagkit._engine import Engine
 from tagkit._model.declarations import DECLARATIONS, known_at
+from tagkit._model.marks import MARK
 from tagkit._model.resolution import is_withdrawal
-
-# The relation under which a graph notes the dates of its extracts.
-EXTRACT = "extract"
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -42,8 +40,8 @@ def vocabulary(engine: Engine, as_known: int) -> Vocabulary:
     rows = engine.rows(as_known=as_known)
     known = rows.codes("entity", "relation", "edge", "erased")
     unsaid = known["erased"]
-    if engine.has_relation(EXTRACT):
-        is_mark = (pl.col("relation") == engine.relations.index_of(EXTRACT)) & is_withdrawal
+    if engine.has_relation(MARK):
+        is_mark = (pl.col("relation") == engine.relations.index_of(MARK)) & is_withdrawal
         unsaid |= rows.codes("relation", "at", "until").select(is_mark).to_series()
     known = known.filter(~unsaid)
     counts = known.group_by("relation").agg(
