@@ -11,6 +11,7 @@ from tagkit._fronts.base import GraphBase, ViewBase
 from tagkit._model.instants import Instant, spell
 from tagkit._narrate.answer import Answer
 from tagkit._narrate.answering import answer
+from tagkit._narrate.exact import exact_answer
 from tagkit._narrate.models import ModelLike
 from tagkit._narrate.reading import Allowance, Question
 from tagkit._narrate.refresh import Narrator, Policy
@@ -109,6 +110,7 @@ class ViewThemes(ViewBase):
         model: ModelLike | None = None,
         *,
         embedder: ModelLike | None = None,
+        exact: bool = True,
         batch_size: int = 40,
         max_batches: int = 8,
         max_community_facts: int = 64,
@@ -116,33 +118,41 @@ class ViewThemes(ViewBase):
     ) -> Answer:
         """Answer a question with citations, and say what is disputed.
 
-        The facts that match its words are read and, if it is broad, the themes.
+        A question with an exact reading is answered as by `Graph.ask`, with no model. For any
+        other, the facts that match its words are read and, if it is broad, the themes.
 
         Args:
             question: Plain text.
             model: An `Endpoint`, or a callable from a prompt to a reply, to write the answer. The
                 themes that it has written are used. Without one, facts and reports are quoted.
             embedder: An `Endpoint`, or a callable from texts to vectors, to find themes by meaning.
+            exact: Try the exact reading first.
             batch_size: The most facts, or findings, in one prompt.
             max_batches: Read at most this many times `batch_size` facts. The rest is counted.
             max_community_facts: The most facts to read of one community.
             concurrency: Calls in flight at once.
 
         Returns:
-            The `text`, its `citations` and their `disputes`.
+            The `text`, its `citations` and their `disputes`; if exact, its `reading` and `answers`.
 
         Raises:
             InputError: The question has no words, or another argument cannot be used.
             ModelError: A call failed or, as `UncitedError`, the model's answer cites nothing.
 
         >>> staff = tagkit.datasets.staff()
+        >>> print(staff.at(2022, as_known=2025).answer("Who works at Acme?"))
+        bob.
+        Read as: every X such that [X · works_at · acme], in 2022-01-01.
+        As of 2022-01-01, as known at 2025-01-01.
         >>> print(staff.at(2022).answer("Tell me about Globex"))
         The best 1 of 1 facts that match the question, quoted without a model:
         - ann works at globex.
         """
         allowance = Allowance(batch_size, max_batches, max_community_facts)
         narrator = Narrator(self._indexer, self._snapshot, model, embedder, None, concurrency)
-        return answer(narrator, Question(question), allowance)
+        asked = Question(question)
+        found = exact_answer(self._indexer, self._window, asked) if exact else None
+        return found or answer(narrator, asked, allowance)
 
 
 class GraphThemes(GraphBase):

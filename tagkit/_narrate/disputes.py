@@ -54,6 +54,8 @@ def _note(found: pl.DataFrame, engine: Engine, window: Window) -> str:
         .then("says it began on " + day("end"))
         .when(pl.col("source") == pl.col("other_source"))
         .then("also says " + other)
+        .when(pl.col("end").cast(pl.Int64) < window.stop)
+        .then("says " + other + " until " + day("end"))
         .otherwise("says " + other)
     )
     claim = pl.format("{} {} {} ({})", entity, spoken("relation"), value, "source")

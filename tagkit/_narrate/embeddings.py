@@ -17,7 +17,7 @@ BATCH = 64
 _LONGEST_TEXT = 1000
 
 
-class Meanings:
+class Embeddings:
     """A unit vector for each theme's label and summary."""
 
     def __init__(
@@ -28,7 +28,7 @@ class Meanings:
             text=pl.format("{}\n{}", "label", "summary").str.head(_LONGEST_TEXT),
             identity=pl.lit(embedder.identity),
         ).select("text", key=hashed("identity", "text"))
-        name = table_name("embeddings", archive.name, embedder.slot)
+        name = table_name("embeddings", archive.name, embedder.storage_key)
         stored = archive.location.load_derived(archive.lineage, name)
         missing = texts.unique("key", maintain_order=True)
         parts = []

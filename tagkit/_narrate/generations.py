@@ -48,7 +48,7 @@ class Archive:
         self.identity = model.identity if model else "extractive"
         present = window.is_point and window.as_of == window.as_known
         days = None if present else (window.is_point, window.start // DAY, window.last // DAY)
-        self.name = table_name("themes", _FORMAT, lens, model and model.slot, recipe, days)
+        self.name = table_name("themes", _FORMAT, lens, model and model.storage_key, recipe, days)
         self.latest = self._load()
         if self.latest and self.latest.window.as_known > window.as_known:
             # Even its partition would reveal later writes, and this view must not overwrite it.

@@ -52,7 +52,7 @@ class Backend:
 
     Attributes:
         name: what results call it.
-        slot: decides where its work is stored.
+        storage_key: decides where its work is stored.
         identity: must match for stored work to count as this model's.
         context: the tokens that it has for a prompt and its reply.
     """
@@ -62,14 +62,14 @@ class Backend:
         self.context = given.context if isinstance(given, Endpoint | Model) else tokens.CONTEXT
         if isinstance(given, Endpoint):
             self.name = given.model
-            self.slot = self.identity = f"endpoint {given.identity}"
+            self.storage_key = self.identity = f"endpoint {given.identity}"
         elif isinstance(given, Model):
             self.name = given.name
-            self.slot = self.identity = f"named {given.name}"
+            self.storage_key = self.identity = f"named {given.name}"
         elif callable(given):
             self.name = getattr(given, "__name__", type(given).__name__)
-            self.slot = f"callable {self.name}"
-            self.identity = f"{self.slot} {_token_of(given)}"
+            self.storage_key = f"callable {self.name}"
+            self.identity = f"{self.storage_key} {_token_of(given)}"
         else:
             raise InputError(
                 f"{argument} must be a tagkit.Endpoint(base_url, name) or a callable; got {given!r}"

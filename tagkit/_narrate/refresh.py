@@ -10,7 +10,7 @@ import polars as pl
 from tagkit._communities import Recipe
 from tagkit._narrate import membership, summaries
 from tagkit._narrate.briefs import Briefs
-from tagkit._narrate.embeddings import Meanings
+from tagkit._narrate.embeddings import Embeddings
 from tagkit._narrate.generations import Archive, Generation
 from tagkit._narrate.material import Material
 from tagkit._narrate.models import Backend, ModelLike
@@ -101,11 +101,11 @@ class Narrator:
         return membership.repartition(self.material, previous.themes, self.recipe)
 
     def _result(self, table: pl.DataFrame, tree: Tree, pending: int | None) -> Themes:
-        meanings = None
+        embeddings = None
         if self.embedder:
-            meanings = Meanings(tree.table, self.embedder, self._archive, self.concurrency)
+            embeddings = Embeddings(tree.table, self.embedder, self._archive, self.concurrency)
         name = self.model.name if self.model else None
-        return Themes(table, tree, self.material, name, pending, meanings)
+        return Themes(table, tree, self.material, name, pending, embeddings)
 
 
 def _still_true(material: Material, stored: pl.DataFrame) -> pl.DataFrame:

@@ -6,7 +6,7 @@ from typing import Literal
 import polars as pl
 
 from tagkit._display import Card, Displayed, Table
-from tagkit._narrate.embeddings import Meanings
+from tagkit._narrate.embeddings import Embeddings
 from tagkit._narrate.material import Material
 from tagkit._narrate.summaries import ROSTER
 from tagkit._narrate.tree import Tree
@@ -39,7 +39,7 @@ class Themes(Displayed):
         material: Material,
         model: str | None,
         pending: int | None,
-        meanings: Meanings | None,
+        embeddings: Embeddings | None,
     ) -> None:
         self.table = table["community", "label", "summary", "method", "size", "members", "cited"]
         self.model, self.refreshed, self.pending = model, pending is None, pending or 0
@@ -50,7 +50,7 @@ class Themes(Displayed):
         cited = table.select("community", id="cited").explode("id").drop_nulls()
         self.citations = cited.select("community").hstack(material.rows(cited["id"]).facts())
         self.tree = tree.table.drop("names")
-        self._names, self._paths, self._meanings = tree.table["names"], tree.paths, meanings
+        self._names, self._paths, self._embeddings = tree.table["names"], tree.paths, embeddings
 
     @cached_property
     def members(self) -> pl.DataFrame:
@@ -107,8 +107,10 @@ class Themes(Displayed):
         """
         require_choice("by", by, ("words", "meaning", None))
         words = words_of(text)
-        if self._meanings and by != "words":
-            scores = pl.DataFrame({"score": self._meanings.scores(text)}).with_row_index("document")
+        if self._embeddings and by != "words":
+            scores = pl.DataFrame({"score": self._embeddings.scores(text)}).with_row_index(
+                "document"
+            )
         elif by == "meaning":
             raise InputError("a search by meaning needs themes(embedder=...)")
         else:

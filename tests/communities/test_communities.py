@@ -349,6 +349,7 @@ def test_equal_recipes_hash_and_print_alike():
         spelled.seed = 8
 
 
+@pytest.mark.slow
 def test_importing_loads_no_heavy_library():
     script = "import sys, tagkit._communities; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()

@@ -223,6 +223,7 @@ def test_a_missing_client_says_how_to_get_it(server, monkeypatch):
         Endpoint(server.url, "m")
 
 
+@pytest.mark.slow
 def test_importing_tagkit_imports_none_of_the_libraries():
     code = "import sys, tagkit; print({'openai', 'tqdm', 'igraph', 'sqlite3'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
