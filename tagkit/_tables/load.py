@@ -12,6 +12,7 @@ from tagkit._model.columns import PAIR
 from tagkit._model.declarations import CARDINALITY, DTYPE, PREFIX, dtypes_at, known_at
 from tagkit._model.instants import spell
 from tagkit._model.resolution import starts
+from tagkit._progress import stage
 from tagkit._readers import type_of
 from tagkit._storage.store import system_clock
 from tagkit._storage.transaction import Transaction, writing
@@ -58,14 +59,14 @@ class Loader:
         latest = max(dates[-1] for dates in spells.dates.values())
         if latest > self.writer.store.now() + CLOCK_SKEW:
             raise InputError(f"nothing was recorded: the date {spell(latest)} is in the future")
-        with writing(self.writer.store) as change, interrupted_once():
+        with stage("recording extracts"), writing(self.writer.store) as change, interrupted_once():
             self._declare(change, extracts)
             return self._record(change, spells)
 
     def replay(self, extracts: Sequence[Extract]) -> Report:
         """Fill an empty store, with each extract written at its own `wrote`."""
         deliveries = _deliveries(extracts)
-        with writing(self.writer.store) as change, interrupted_once():
+        with stage("recording extracts"), writing(self.writer.store) as change, interrupted_once():
             if change.manifest.last_wrote is not None:
                 raise OverwriteError(
                     f"replay_tables builds a new graph, and {change.store.location.path} holds one"

@@ -18,6 +18,7 @@ from tagkit._engine import Array
 from tagkit._model.columns import DAWN, INSTANT, OPEN, PAIR, STATEMENT
 from tagkit._model.declarations import PREFIX
 from tagkit._model.resolution import starts
+from tagkit._progress import stage
 from tagkit._writing.account import Account, Changes
 from tagkit._writing.unchanged import without_unchanged
 
@@ -69,7 +70,8 @@ def changes(account: Account, listing: Listing) -> Changes:
         if len(groups) > 1:
             of_group = pl.col("relation").is_in(relations)
             sides = sides[0].filter(of_group), sides[1].filter(of_group)
-        parts.append(_changes(account, _Calendar.of(*dates), *sides, listing.partial))
+        with stage("comparing with earlier extracts"):
+            parts.append(_changes(account, _Calendar.of(*dates), *sides, listing.partial))
     nothing = listing.spells.clear()
     seen = pl.coalesce("seen", pl.min_horizontal(at, pl.lit(account.change.wrote).cast(INSTANT)))
 
@@ -117,7 +119,7 @@ def _changes(
     partly: bool,
 ) -> Changes:
     if versions.height and len(calendar.edges) <= 2:
-        start, stop, *_ = *calendar.edges.tolist(), OPEN
+        start, stop = np.append(calendar.edges, OPEN)[:2].tolist()
         versions, spells = without_unchanged(versions, spells, account.details, (start, stop))
     listed = _cut(spells, calendar.edges).filter("inside").drop("inside")
     if account.versions.is_empty():

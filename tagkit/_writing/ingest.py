@@ -66,7 +66,9 @@ def ingest(writer: Writer, pages: Pages, date: int | None, *, strict: bool) -> R
             amended=pl.concat([changes.amended, moved.with_columns(until=at)]),
             marks=_new_marks(pages, listed, marks).with_columns(at=now),
         )
-        return sync.recorded(account, batch, changes)
+        rows = account.rows_for(changes)
+        wrote = account.append(rows, changes.marks)
+    return sync.reported(account, batch.report(wrote, changes.removed), rows)
 
 
 def _date_from_first_appearance(

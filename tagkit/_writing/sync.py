@@ -63,9 +63,11 @@ def sync(writer: Writer, batch: Batch, scope: Scope, missing: Missing, ended: in
             if event and date is not None:
                 said = said.filter(at.to_physical() == date)
             changes = compared(account, listed, said, missing, ended)
-        keep_changed(batch, changes)
+        _keep_changed(batch, changes)
         writer.check_schema(batch, change)
-        return recorded(account, batch, changes)
+        rows = account.rows_for(changes)
+        wrote = account.append(rows, changes.marks)
+    return reported(account, batch.report(wrote, changes.removed), rows)
 
 
 def require_source(source: object) -> None:
@@ -122,18 +124,15 @@ def compared(
     return Changes(stated, amended, amended.n_unique(key))
 
 
-def keep_changed(batch: Batch, changes: Changes) -> None:
+def _keep_changed(batch: Batch, changes: Changes) -> None:
     """Count as duplicates the rows that say nothing new."""
     rows = pl.concat(part["row"] for part in (changes.stated, changes.amended) if "row" in part)
     batch.keep_only(pl.col("row").is_in(rows.implode()))
 
 
-def recorded(account: Account, batch: Batch, changes: Changes) -> Report:
-    """Append the changes that a batch makes."""
-    rows = account.rows_for(changes)
-    wrote = account.append(rows, changes.marks)
-    report = replace(batch.report(wrote, changes.removed), recorded=rows.height)
-    return account.writer.with_overruled(report, account.change)
+def reported(account: Account, report: Report, rows: pl.DataFrame) -> Report:
+    """A batch's report, counting all the rows that were appended for it."""
+    return account.writer.with_overruled(replace(report, recorded=rows.height), account.change)
 
 
 def _distinct(listed: pl.DataFrame, account: Account) -> pl.DataFrame:

@@ -1,12 +1,14 @@
 from datetime import date, datetime
 from itertools import permutations
 
+import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
 
 import tagkit
 from tagkit import InputError, RefusedError
+from tagkit._writing import unchanged
 from tests.histories import add, held, utc
 
 
@@ -44,6 +46,13 @@ def test_the_dates_survive_erasure_and_are_no_entities(graph):
     assert values(graph, 2021, 2022) == [["y"], ["x"]]
     assert graph.at(2022).centrality()["entity"].to_list() == ["a", "x"]
     assert set(graph.timeline()["entity"]) == {"a"}
+
+
+def test_equal_hashes_hide_no_change(graph, monkeypatch):
+    monkeypatch.setattr(unchanged, "_hashes", lambda rows, _: np.zeros(rows.height, np.uint64))
+    for year, cells in enumerate(["xy", "yx", "yy"], 2020):
+        load(graph, year, id=["a", "b"], r=list(cells))
+        assert graph.at(year).table()["r"].to_list() == list(cells)
 
 
 def test_a_panel_and_files_with_other_columns(graph, tmp_path):
@@ -191,7 +200,7 @@ def test_a_lens_reads_each_source_as_it_listed(graph):
 
 def test_a_later_extract_changes_no_earlier_dispute(graph):
     load(graph, 2020, r=["x"])
-    load(graph, 2020, "crm", r=["y"])
+    assert load(graph, 2020, "crm", r=["y"]).overruled["value"].to_list() == ["x"]
     load(graph, 2021, r=["z"])
     assert values(graph, 2020, 2021) == [["y"], ["z"]]
 
@@ -265,3 +274,16 @@ def test_the_sp500_extracts_come_back_as_they_were(graph, real_data):
         assert graph.at(day).table(file.columns[1:]).equals(file)
     assert graph.add_table(files[dates[9]], at=dates[9], **options).recorded == 0
     assert graph.spells("GICS Sector", entity="MMM")["start"].to_list() == [utc(2019, 11, 16)]
+
+
+@pytest.mark.slow
+def test_the_sp500_extracts_in_order_store_little_more_than_their_changes(graph, real_data):
+    last, changes = {}, 0
+    for path in sorted(real_data.glob("sp500/sp500_*.csv")):
+        graph.add_table(path, key="Symbol", at=path.stem[6:], source="wiki", rename=RENAMED)
+        file = pl.read_csv(path, infer_schema=False).rename(RENAMED, strict=False)
+        for name in file.columns[1:]:
+            before, now = last.get(name, {}), dict(file["Symbol", name].drop_nulls().rows())
+            changes += sum(before.get(key) != now.get(key) for key in before | now)
+            last[name] = now
+    assert changes < graph.assertions().height <= 2.2 * changes

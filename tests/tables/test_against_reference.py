@@ -119,3 +119,19 @@ def test_a_later_extract_changes_nothing_earlier_whatever_others_have_said(rando
     for source in random.sample("stu", 3):
         graph.add_table(extract(), at=random.choice(YEARS[2:]), source=source, **options)
         assert earlier() == before
+
+
+@fewer
+@given(deliveries(), st.sampled_from(["b", "u", "v"]))
+def test_an_erasure_between_extracts_changes_nothing_of_others(given, erased):
+    graph, expected = tagkit.Graph(), Extracts()
+    first = (YEARS[2], {"key": ["a", "b"], "m": [["u", "v"], ["u"]]})
+    for turn, (year, extract) in enumerate([first, *given]):
+        graph.add_table(frame(extract), at=year, source="s", **OPTIONS)
+        expected.add(year, extract)
+        if turn == 0:
+            graph.erase(erased, reason="1")
+    found, wanted = spells(graph), expected.spells()
+    assert [one for one in found if erased not in one] == [
+        one for one in wanted if erased not in one
+    ]

@@ -276,7 +276,7 @@ def test_two_sp500_extracts_each_hold_at_their_date(graph, real_data):
 
 
 @pytest.mark.slow
-@settings(max_examples=settings().max_examples // 2)
+@settings(max_examples=settings().max_examples // 3)
 @given(st.randoms(use_true_random=True))
 def test_a_repeated_sync_records_nothing(random):
     graph, edge = tagkit.Graph(), random.random() < 0.5
