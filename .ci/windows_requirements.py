@@ -8,7 +8,8 @@ from packaging.requirements import Requirement
 
 WINDOWS = {"os_name": "nt", "sys_platform": "win32", "platform_system": "Windows"}
 # Large, and of no use to the tests that run there.
-LEFT_OUT = {"graspologic-native", "jupyterlab", "nbclient", "networkx", "openai", "scipy"}
+LEFT_OUT = {"anywidget", "jupyterlab", "nbclient", "playwright"}
+LEFT_OUT |= {"graspologic-native", "networkx", "openai", "scipy"}
 # What pytest and tqdm ask for on Windows alone.
 INDIRECT = ["colorama"]
 

@@ -73,7 +73,7 @@ class Folder(Memory):
         if names - _IN_AN_EMPTY_FOLDER and not (self.path / MANIFEST).exists():
             raise StorageError(f"{self.path} is not a tagkit graph, and it is not empty")
         if not allowed:
-            raise MissingFileError(f"there is no graph at {self.path}")
+            raise MissingFileError.at(self.path, f"there is no graph at {self.path}")
         self.path.mkdir(parents=True, exist_ok=True)
         with self.write_lock():
             if not (self.path / MANIFEST).exists():

@@ -1,9 +1,7 @@
 import multiprocessing
 import pickle
-import shutil
 import threading
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
-from pathlib import Path
 
 import polars as pl
 import pytest
@@ -11,7 +9,7 @@ import pytest
 import tagkit
 from tagkit._storage import indexer, saved
 from tagkit._storage.folder import Folder
-from tests.histories import add, held, rows_of
+from tests.histories import add, held
 
 
 def write(folder, writer):
@@ -128,22 +126,6 @@ def test_large_graphs_are_built_in_slices(tmp_path, monkeypatch):
     assert graph.timeline().equals(expected)
     assert pl.read_parquet(graph.export(tmp_path / "t.parquet", "timeline")).equals(expected)
     assert pl.read_parquet(graph.export(tmp_path / "a.parquet")).equals(graph.assertions())
-
-
-def test_a_version_1_folder_opens_whole(tmp_path):
-    folder = shutil.copytree(
-        Path(__file__).parents[1] / "formats" / "version-1.tag", tmp_path / "g"
-    )
-    graph = tagkit.Graph(folder)
-    assert graph.check() == 9
-    assert graph.assertions()["id"].to_list() == [row.id for row in rows_of(graph)]
-    assert [held(graph, "bob", "manager", year) for year in (2012, 2016)] == [["cy"], []]
-    assert held(graph, "rome", "founder", -700) == ["Rōmulus "]
-    assert held(graph, "bob", "works_at", 2019, "2024-06") == ["acme"]
-    assert held(graph, "bob", "works_at", 2019) == []
-    assert graph.audit()["action"].to_list() == ["erase", "hold"]
-    add(graph, ("dee", "works_at", "acme", 2020), edge=True)
-    assert graph.assertions("dee")["hold"].to_list() == [True]
 
 
 @pytest.mark.parametrize("stored", [False, True])

@@ -5,6 +5,7 @@ import multiprocessing
 import os
 import pickle
 import stat
+import subprocess
 import sys
 import threading
 import time
@@ -86,6 +87,9 @@ def test_a_forked_worker_is_told_to_use_spawn(tmp_path, stored):
         view.facts,
         view.centrality,
         lambda: graph.at("2021-01-01", "2100-01-01"),
+        lambda: add(graph, ("a", "r", "c", 2020)),
+        lambda: graph.retract("a", "r", "2021-05", source="s"),
+        lambda: tagkit.Graph.replay({"entity": "a"}),
         lambda: graph.erase("a", reason="why"),
         lambda: graph.withdraw("a", "r", "b", source="s"),
         lambda: pickle.loads(pickled)[0].assertions(),
@@ -101,6 +105,20 @@ def test_a_forked_worker_is_told_to_use_spawn(tmp_path, stored):
     worker.join(30)
     worker.kill()
     assert worker.exitcode == 0
+
+
+@posix_only
+def test_a_process_forked_before_any_query_answers():
+    """As from a fork server, which imports tagkit and does nothing else."""
+    script = """
+import os, tagkit
+if os.fork():
+    os.wait()
+else:
+    print(tagkit.datasets.staff().check())
+"""
+    run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=60)
+    assert run.stdout == f"{tagkit.datasets.staff().check()}\n", run.stderr
 
 
 @posix_only
