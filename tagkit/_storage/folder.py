@@ -4,10 +4,9 @@ import io
 import json
 import os
 import shutil
-import threading
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -91,7 +90,7 @@ class Folder(Memory):
         now = self.last_read = max(clock, self.last_read)
         counters = note_read(self._lock_name, now)
         if counters is None or counters.write_count & 1:
-            if self._writer == threading.get_ident():
+            if self.is_writing():
                 return now
             self._write_count = self._after_write(counters, now).write_count
         else:
@@ -117,7 +116,8 @@ class Folder(Memory):
 
     @contextmanager
     def write_lock(self) -> Iterator[None]:
-        with super().write_lock(), self._counted_lock(self._awaited):
+        on_disk = nullcontext() if self.is_writing() else self._counted_lock(self._awaited)
+        with super().write_lock(), on_disk:
             yield
 
     @contextmanager
@@ -134,8 +134,8 @@ class Folder(Memory):
             if file is None:
                 yield False
                 return
-            # The clock keeps a count from coming round again in a restored lock file.
             counters = Counters.from_bytes(file.read(COUNTERS.size))
+            # The clock keeps a count from coming round again in a restored lock file.
             number = max(counters.write_count % 2**62 + 2, time.time_ns() // 1000) | 1
             self.last_read = max(self.last_read, counters.last_read or DAWN)
             try:
@@ -221,7 +221,7 @@ class Folder(Memory):
         named = {file.name for file in manifest.files}
         segments, derived = self.path / SEGMENTS, self.path / DERIVED
         # Version 1 kept derived data in a folder named for the lineage.
-        current = manifest.lineage + "." * (manifest.version > 1)
+        current = manifest.lineage if manifest.version == 1 else f"{manifest.lineage}."
         return [
             *(segments / name for name in _names(segments) - named if FILE_NAME.fullmatch(name)),
             *(derived / name for name in _names(derived) if not name.startswith(current)),
@@ -233,11 +233,14 @@ class Folder(Memory):
         leftovers, stuck = self._leftovers(manifest), []
         for path in leftovers:
             # A builder's lock has no content, and Windows keeps it while the builder runs.
-            needed = strict and path.suffix != ".lock"
+            if not strict or path.suffix == ".lock":
+                with suppress(OSError):
+                    _delete(path)
+                continue
             try:
-                files.when_not_in_use(partial(_delete, path)) if needed else _delete(path)
+                files.when_not_in_use(partial(_delete, path))
             except OSError as error:
-                stuck += [(path, error)] * needed
+                stuck.append((path, error))
         if strict:
             for folder in {path.parent for path in leftovers}:
                 files.sync_to_disk(folder)
@@ -269,13 +272,14 @@ class Folder(Memory):
         return sorted((self.path / DERIVED).glob(f"{lineage}.{pattern}"))
 
     def save_derived(self, lineage: str, name: str, table: pl.DataFrame) -> None:
-        # On a read-only or full disk, this process alone keeps the table.
+        # Segments may be merged or erased meanwhile, and the table is then not worth keeping.
         with suppress(FileNotFoundError):
             if (manifest := self.read_manifest()).lineage != lineage:
                 return
             prefix = self._unsaved[name] = Prefix.of(manifest, self.scan)
             self._derived[lineage, name] = table
             content = _parquet(table, {_BUILT_FROM: json.dumps(vars(prefix))})
+            # On a read-only or full disk, this process alone keeps the table.
             with unless_the_disk_refuses(), self.write_lock():
                 older = self.derived_files(lineage, f"{name}.*.parquet")
                 saved = self.new_derived_file(lineage, f"{name}.{files.checksum(content)}.parquet")
@@ -319,7 +323,10 @@ def _parquet(table: pl.DataFrame, metadata: dict[str, str] | None = None) -> mem
 
 def _delete(path: Path) -> None:
     with suppress(FileNotFoundError):
-        shutil.rmtree(path) if path.is_dir() else path.unlink()
+        if path.is_dir():
+            shutil.rmtree(path)
+        else:
+            path.unlink()
 
 
 def _names(folder: Path) -> set[str]:

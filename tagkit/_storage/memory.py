@@ -50,6 +50,10 @@ class Memory:
                 pass
         return now
 
+    def is_writing(self) -> bool:
+        """Whether this very thread holds the write lock."""
+        return self._writer == threading.get_ident()
+
     @contextmanager
     def write_lock(self) -> Iterator[None]:
         with holding(self._threads, _WRITER):

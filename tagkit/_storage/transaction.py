@@ -118,6 +118,9 @@ def writing(store: Store) -> Iterator[Transaction]:
     """
     require_working_threads()
     location, before = store.location, None
+    if location.is_writing():
+        # The outer change would commit over this one.
+        raise StorageError("this write cannot be part of the one under way: make it afterwards")
     try:
         with location.write_lock():
             try:

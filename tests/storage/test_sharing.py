@@ -67,6 +67,17 @@ def test_no_wait_is_silent_or_endless(tmp_path, monkeypatch, waiter, act):
     act(other)
 
 
+@pytest.mark.parametrize("stored", [False, True])
+def test_a_thread_never_waits_for_its_own_write(tmp_path, monkeypatch, stored):
+    monkeypatch.setenv("TAGKIT_LOCK_TIMEOUT", "0")
+    add(graph := tagkit.Graph(tmp_path if stored else None), ("a", "r", "b", 2020), edge=True)
+    with writing(graph._store):
+        graph.at().themes()
+        with pytest.raises(tagkit.StorageError, match="under way"):
+            graph.hold("a", reason="why")
+    assert graph.audit().is_empty()
+
+
 def test_a_writer_that_died_is_not_waited_for(tmp_path):
     add(graph := tagkit.Graph(tmp_path), ("a", "r", "v", 2020))
     (tmp_path / "tagkit.lock").write_bytes(locks.COUNTERS.pack(7, 0))
