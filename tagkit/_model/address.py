@@ -1,6 +1,6 @@
 """Content addresses."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cache, lru_cache
 
 import polars as pl
@@ -54,32 +54,38 @@ def millionths() -> pl.Expr:
     return (pl.col("confidence").fill_null(0) * MILLION).round().cast(pl.Int32)
 
 
-def address(extras: Extras | None = None, *, plain: bool = False, seen: bool = True) -> pl.Expr:
-    """The `id` of each assertion.
+def address(
+    extras: Extras | None = None, *, plain: bool = False, absent: Iterable[str] = ()
+) -> pl.Expr:
+    """The `id` of each assertion. The options only save work.
 
     Args:
         extras: The rows' `occurrence` and kept columns.
-        plain: That no row has microseconds or is a placeholder, which saves work.
-        seen: False if no `seen` is after its `at`, which saves more.
+        plain: That no row has microseconds or is a placeholder.
+        absent: Those of `until`, `confidence` and a `seen` after `at` that no row has.
     """
-    return _address(tuple(sorted((extras or {}).items())), plain, seen)
+    return _address(tuple(sorted((extras or {}).items())), plain, frozenset(absent))
 
 
 # Building the expression takes longer than running it on a few rows.
 @lru_cache(maxsize=64)
-def _address(extras: tuple[tuple[str, pl.DataType], ...], plain: bool, seen: bool) -> pl.Expr:
+def _address(
+    extras: tuple[tuple[str, pl.DataType], ...], plain: bool, absent: frozenset[str]
+) -> pl.Expr:
     digits = millionths().cast(pl.String).str.zfill(7)
     confidence = pl.format("{}.{}", digits.str.head(1), digits.str.tail(6))
+    confidence = pl.lit("0.000000") if "confidence" in absent else confidence
     edge = pl.when("edge").then(pl.lit("true")).otherwise(pl.lit("false"))
     # A scheduled row is the same row whenever it is announced.
-    instants = pl.col("at"), pl.max_horizontal("seen", "at") if seen else pl.col("at")
+    instants = pl.col("at"), pl.col("at") if "seen" in absent else pl.max_horizontal("seen", "at")
     at, since, until = (_seconds(one, not plain) for one in (*instants, pl.col("until")))
     parts = [
         _parts(*map(pl.col, ("entity", "relation", "value")), edge, at, since),
         # These are often the same in every row, and Polars then joins them only once.
         _parts(*map(pl.col, ("source", "evidence", "by")), confidence),
-        _parts(pl.lit("until"), until),
     ]
+    if "until" not in absent:
+        parts.append(_parts(pl.lit("until"), until))
     if OCCURRENCE in dict(extras):
         parts.append(_parts(pl.lit(OCCURRENCE), pl.col(OCCURRENCE).cast(pl.String)))
     parts += (_kept(name, dtype) for name, dtype in extras if name != OCCURRENCE)

@@ -1,7 +1,7 @@
 """Which rows may enter a graph, and in what form."""
 
 from collections.abc import Iterable
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import polars as pl
@@ -25,7 +25,7 @@ EVIDENCE_BYTES = 512
 CLOCK_SKEW = 5 * 60 * SECOND
 # 52 bits, so that an occurrence survives pandas and JSON, which make a float of it.
 _OCCURRENCE_DIGITS = 13
-# So few keys are checked one by one in less time than a query takes to start.
+# So few rows are checked in less time than it takes to share the work among threads.
 _FEW = 32
 
 
@@ -75,24 +75,25 @@ def refusals(rows: pl.DataFrame, clock: pl.Expr, admits: Admits) -> pl.DataFrame
 
     `clock` is the time against which a row is admitted, in microseconds.
     """
-    is_refused, reason = _verdict(admits)
+    tests, reason = _verdict(admits)
     # The name is that of a column which no input may keep, and which is only filled in later.
-    timed = rows.lazy().with_columns(knowable=clock + CLOCK_SKEW)
-    refused = frames.collected(timed.filter(is_refused), rows.height)
+    timed = rows.with_columns(knowable=clock)
+    if rows.height <= _FEW and not any(map(any, timed.select_seq(tests).rows())):
+        return None
+    refused = frames.collected(timed.lazy().filter(pl.any_horizontal(tests)), rows.height)
     return refused.select("row", reason=reason) if refused.height else None
 
 
 @lru_cache(maxsize=64)
-def _verdict(admits: Admits) -> tuple[pl.Expr, pl.Expr]:
+def _verdict(admits: Admits) -> tuple[list[pl.Expr], pl.Expr]:
     rules = _rules(admits)
-    reasons = (pl.when(rule).then(pl.lit(reason)) for reason, rule in rules.items())
-    is_refused = pl.any_horizontal(pl.col("fault").is_not_null(), *rules.values())
-    return is_refused, pl.coalesce("fault", *reasons)
+    tests = [pl.col("fault").is_not_null(), *(rule.alias(name) for name, rule in rules.items())]
+    return tests, pl.coalesce("fault", *(pl.when(rules[name]).then(pl.lit(name)) for name in rules))
 
 
 def _rules(admits: Admits) -> dict[str, pl.Expr]:
     at, until, seen, edge = pl.col("at"), pl.col("until"), pl.col("seen"), pl.col("edge")
-    ahead, is_empty = pl.col("knowable"), pl.col("value") == ""
+    ahead, is_empty = pl.col("knowable") + CLOCK_SKEW, pl.col("value") == ""
     rules = {"entity is missing": _blank("entity"), "relation is missing": _blank("relation")}
     if not admits.placeholders:
         rules["value is missing"] = is_empty & edge if admits.retractions else is_empty
@@ -147,15 +148,17 @@ def as_events(rows: pl.DataFrame, kept: Iterable[str], inputs: pl.Series | None)
 
 def _ids(rows: pl.DataFrame, kept: Iterable[str]) -> pl.Series:
     extras = {name: rows[name].dtype for name in (OCCURRENCE, *kept) if name in rows}
-    late, *unusual = rows.select(_PECULIARITIES).row(0)
-    return frames.column(rows, address(extras, plain=not any(unusual), seen=late))
+    *unusual, late = rows.select_seq(_peculiarities()).row(0)
+    absent = [name for name in ("until", "confidence") if not rows[name].count()]
+    absent += [] if late else ["seen"]
+    return frames.column(rows, address(extras, plain=not any(unusual), absent=absent))
 
 
-_PECULIARITIES = (
-    (pl.col("seen") > pl.col("at")).any().alias("late"),
-    (pl.col("at", "seen", "until").to_physical() % SECOND != 0).any(),
-    is_placeholder.any(),
-)
+@cache
+def _peculiarities() -> list[pl.Expr]:
+    fractions = (pl.col(name).to_physical() % SECOND != 0 for name in ("at", "seen", "until"))
+    late = (pl.col("seen") > pl.col("at")).alias("late")
+    return [test.any() for test in (*fractions, is_placeholder, late)]
 
 
 def _blank(name: str) -> pl.Expr:
