@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from tagkit._engine import read_declarations, timeline_of
-from tagkit._model.columns import ASSERTION, BOUNDS, INSTANT
+from tagkit._model.columns import ASSERTION, BOUNDS, INSTANT, OCCURRENCE
 from tagkit._model.declarations import DECLARATIONS, PREFIX
 from tagkit._storage.store import PathLike
 from tagkit.errors import (
@@ -33,8 +33,6 @@ if TYPE_CHECKING:
     from pyspark.sql.types import StructType
 
 ROWS_PER_TASK = 1_000_000
-# No kept column can have this name.
-_TASK = "row"
 
 # Instants must pass through as they are: no zone, no Julian calendar before 1582, no INT96.
 _SETTINGS = {
@@ -161,6 +159,10 @@ def _timeline(rows: "DataFrame", rows_per_task: int) -> "DataFrame":
     from pyspark.sql import functions
 
     context = rows.sparkSession.sparkContext
+    # Spark would take a dot in the name of a kept column for a field, so they go by number here.
+    kept = [name for name in rows.columns if name not in (*ASSERTION, OCCURRENCE)]
+    numbered = {name: f"kept{place}" for place, name in enumerate(kept)}
+    rows = rows.toDF(*(numbered.get(name, name) for name in rows.columns))
     declaring = rows.filter(
         rows["entity"].startswith(PREFIX) & rows["relation"].isin(*DECLARATIONS)
     )
@@ -169,17 +171,19 @@ def _timeline(rows: "DataFrame", rows_per_task: int) -> "DataFrame":
     extras = {name: dtype for name, dtype in stated.schema.items() if name not in ASSERTION}
 
     def resolve(table: "pa.Table") -> "pa.Table":
-        return timeline_of(pl.DataFrame(table).drop(_TASK), declarations.value).to_arrow()
+        return timeline_of(pl.DataFrame(table).drop("task"), declarations.value).to_arrow()
 
     tasks = max(ceil(rows.count() / rows_per_task), context.defaultParallelism)
     task = functions.pmod(functions.xxhash64("entity"), functions.lit(tasks)).cast("int")
     # By id, since hashing the task's number again would give some cores two and others none.
-    groups = rows.withColumn(_TASK, task).repartitionById(tasks, _TASK).groupBy(_TASK)
+    groups = rows.withColumn("task", task).repartitionById(tasks, "task").groupBy("task")
     schema = _spark_schema({**ASSERTION, **dict.fromkeys(BOUNDS, INSTANT), **extras})
     with warnings.catch_warnings():
         # PySpark insists on pandas and warns of its version, though no row passes through it.
         warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
-        return groups.applyInArrow(resolve, schema)
+        timeline = groups.applyInArrow(resolve, schema)
+    names = dict(zip(numbered.values(), kept, strict=True))
+    return timeline.toDF(*(names.get(name, name) for name in timeline.columns))
 
 
 def _spark_schema(columns: Mapping[str, pl.DataType]) -> "StructType":
