@@ -98,7 +98,9 @@ def _require_paths(session: "SparkSession", source: str, target: str, overwrite:
     """Spark's own overwrite would delete any folder, even the one that it is about to read."""
     (inputs, read), (outputs, written) = _located(session, source), _located(session, target)
     if not inputs.globStatus(read):
-        raise MissingFileError(f"no file is named or matched by {source!r}")
+        problem = f"no file is named or matched by {source!r}"
+        is_local = str(read).startswith("file:") and "://" not in source
+        raise MissingFileError.at(source, problem) if is_local else MissingFileError(problem)
     if f"{read}/".startswith(f"{written}/") or f"{written}/".startswith(f"{read}/"):
         raise InputError(f"{target} and {source} must not lie inside one another")
     if not outputs.exists(written):

@@ -9,6 +9,7 @@ import polars as pl
 
 from tagkit._interrupts import interrupted_once
 from tagkit._model.columns import PAIR
+from tagkit._progress import stage
 from tagkit._readers.frames import stack
 from tagkit._storage.transaction import Transaction, writing
 from tagkit._writing.batch import Batch
@@ -35,7 +36,8 @@ def batching(writer: Writer) -> Iterator[Report]:
     finally:
         writer.deferred = outer
     if outer is None:
-        deferred.report.close(_record(writer, deferred.writes))
+        with stage("recording the batch"):
+            deferred.report.close(_record(writer, deferred.writes))
 
 
 @dataclass

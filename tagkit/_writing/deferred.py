@@ -6,7 +6,7 @@ alike are read as one.
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from datetime import date, datetime
+from datetime import date, datetime, time
 from types import NoneType
 from typing import Any, NamedTuple, TypeAlias
 
@@ -61,7 +61,8 @@ class Deferred:
         shape: Hashable
         if records := _records(data):
             copy, reading = _with_constants(records, reading)
-            shape = tuple(copy[0])
+            # Cells of several types would be read as text, which spells some of them otherwise.
+            shape = frozenset(tuple(map(_kind_of_cell, row.items())) for row in copy)
         elif isinstance(data, pl.DataFrame):
             copy, shape = data.clone(), (*data.columns, *data.dtypes)
         else:
@@ -91,6 +92,14 @@ def read_together(additions: Sequence[Addition]) -> Iterator[tuple[Input, Rules,
             data = read([row for part in parts for row in part], **reading)
         heights = [additions[place].height for place in places]
         yield data, rules, pl.Series("addition", np.repeat(places, heights))
+
+
+def _kind_of_cell(cell: tuple[str, Any]) -> tuple[object, ...]:
+    name, value = cell
+    if type(value) is datetime:
+        # A column of nothing but naive midnights is taken for dates.
+        return name, value.tzinfo is None, value.time() == time.min
+    return name, type(value)
 
 
 def _records(data: object) -> Records | None:

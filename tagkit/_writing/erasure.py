@@ -10,6 +10,7 @@ from tagkit._interrupts import interrupted_once
 from tagkit._model.columns import PAIR
 from tagkit._model.declarations import SAME_AS, known_at
 from tagkit._model.holds import names, with_holds
+from tagkit._progress import stage
 from tagkit._storage.transaction import Transaction, writing
 from tagkit._writing import audit
 from tagkit._writing.audit import Receipt
@@ -29,7 +30,12 @@ def erase(writer: Writer, subjects: Sequence[str], reason: str, *, linked: bool)
     writer.require_no_batch()
     receipts = None
     try:
-        with suggesting_names(writer.indexer), writing(writer.store) as change, interrupted_once():
+        with (
+            stage("erasing"),
+            suggesting_names(writer.indexer),
+            writing(writer.store) as change,
+            interrupted_once(),
+        ):
             receipts = _remove(writer, change, list(dict.fromkeys(subjects)), reason, linked)
     except (StorageError, KeyboardInterrupt) as error:
         # A receipt cannot be made again, so it outlives a fault that follows the commit.

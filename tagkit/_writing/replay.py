@@ -8,6 +8,7 @@ from tagkit._interrupts import interrupted_once
 from tagkit._model.admission import EVIDENCE_BYTES, addressed
 from tagkit._model.columns import OCCURRENCE, PAIR
 from tagkit._model.holds import apparent_holds, names
+from tagkit._progress import stage
 from tagkit._readers import Input
 from tagkit._storage.store import PathLike, Store, system_clock
 from tagkit._storage.transaction import writing
@@ -20,6 +21,7 @@ from tagkit.errors import InputError, OverwriteError, listed, warn
 _START = (*PAIR, "at", OCCURRENCE)
 
 
+@stage("replaying the rows")
 def replay(
     data: Input,
     path: PathLike | None,

@@ -10,6 +10,7 @@ from tagkit._interrupts import interrupted_once
 from tagkit._model import schema
 from tagkit._model.columns import ASSERTION, INSTANT, OCCURRENCE, PAIR
 from tagkit._model.declarations import DOMAIN, PREFIX, RANGE, TYPE, dtypes_at, is_declaration
+from tagkit._progress import stage
 from tagkit._readers import Input
 from tagkit._storage.indexer import Indexer
 from tagkit._storage.transaction import Transaction, writing
@@ -39,10 +40,11 @@ class Writer:
     ) -> Report:
         if data.rows.is_empty():
             raise InputError("nothing was recorded: the data has no rows")
-        batch = self.admit(data, strict=strict, retractions=retractions, scheduled=scheduled)
-        with writing(self.store) as change, interrupted_once():
-            corrected = self.screen(batch, change)
-            change.append(batch.rows, batch.kept)
+        with stage("recording the rows"):
+            batch = self.admit(data, strict=strict, retractions=retractions, scheduled=scheduled)
+            with writing(self.store) as change, interrupted_once():
+                corrected = self.screen(batch, change)
+                change.append(batch.rows, batch.kept)
         warn_of_corrected(corrected)
         report = batch.report(change.wrote)
         return report if data.event else self.with_overruled(report, change)

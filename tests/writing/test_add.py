@@ -192,6 +192,7 @@ def test_the_machine_zone_changes_nothing(graph, monkeypatch):
         time.tzset()
 
 
+@pytest.mark.slow
 def test_every_read_of_an_empty_graph_works(graph, tmp_path):
     now, pair = graph.at(), {"entity": "a", "relation": "r"}
     with warnings.catch_warnings(action="ignore", category=TagkitWarning):

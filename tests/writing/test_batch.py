@@ -1,11 +1,13 @@
 import pickle
+from contextlib import nullcontext
+from datetime import date, datetime
 
 import polars as pl
 import pytest
 
 import tagkit
 from tagkit import InputError, NotFoundError, RefusedError, TagkitWarning
-from tests.histories import add, held
+from tests.histories import add, held, utc
 
 ROW = {"entity": "a", "relation": "r", "value": "v", "at": 2020}
 HOW = {"edge": False, "source": "s"}
@@ -40,6 +42,17 @@ def test_a_batch_records_what_its_writes_would_have_at_one_instant(graph):
     assert graph.assertions()["id"].to_list() == alone.assertions()["id"].to_list()
     assert graph.assertions()["wrote"].unique().to_list() == [report.wrote]
     assert (report.recorded, report.duplicates) == (20, 4)
+
+
+def test_a_cell_is_read_as_it_would_be_alone(graph):
+    starts = [2020, "2020-03", date(2020, 1, 5), datetime(2020, 1, 1), utc(2020, 1, 1)]
+    alone = tagkit.Graph(identity="me")
+    for one, block in ((graph, graph.batch()), (alone, nullcontext())):
+        with block:
+            for start in [*starts, datetime(2020, 1, 1, 5)]:
+                one.add(ROW | {"at": start}, event=True, **HOW)
+                one.add({"entity": "b", "value": "v"}, relation="r", at=start, event=True, **HOW)
+    assert graph.assertions()["until"].to_list() == alone.assertions()["until"].to_list()
 
 
 def test_corrections_see_the_writes_before_them(tmp_path):

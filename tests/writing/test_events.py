@@ -147,7 +147,6 @@ def test_a_link_can_be_withdrawn_and_made_again(graph):
         graph.same_as("FB", " FB", source="s")
 
 
-@pytest.mark.slow
 def test_a_real_log_of_events_loads_whole_and_once(graph, real_data):
     file, columns = real_data / "multitq" / "kg" / "full.txt", ["entity", "relation", "value", "at"]
     lines = pl.read_csv(file, separator="\t", has_header=False, quote_char=None, n_rows=20_000)

@@ -11,6 +11,7 @@ from tests.histories import add, held, histories, replayed, utc
 ROW = {"entity": "a", "relation": "r", "value": "v", "at": 2000, "edge": False, "source": "s"}
 
 
+@pytest.mark.slow
 @given(histories())
 def test_an_export_replayed_is_the_same_graph(tmp_path_factory, rows):
     graph = replayed(rows)
@@ -146,6 +147,7 @@ def as_known(graph, instant):
     return graph.timeline().filter(known).select("entity", "relation", "value", "at", "until")
 
 
+@pytest.mark.slow
 def test_congress_replayed_gives_the_state_of_the_file_at_every_revision(terms, tmp_path):
     versions = terms.with_columns(wrote=pl.max_horizontal("tx_from", "at")).filter(
         (pl.col("tx_to") > pl.col("wrote")).fill_null(True), pl.col("wrote") < utc(2027, 1, 1)
@@ -172,6 +174,7 @@ def test_congress_replayed_gives_the_state_of_the_file_at_every_revision(terms, 
         assert set(facts.rows()) == set(sitting.rows())
 
 
+@pytest.mark.slow
 def test_congress_synced_state_by_state(terms, graph):
     states = [state_of(terms, instant) for instant in terms["tx_from"].unique().sort()[::6]]
     known = []
