@@ -51,7 +51,14 @@ def run(scale: float = 1.0) -> Iterator[dict[str, str]]:
     picks = np.random.default_rng(1).integers(len(words), size=(3, int(NAMES * scale)))
     keys = pl.concat([names, words[picks[0]] + "_" + words[picks[1]] + "_" + words[picks[2]]])
     graph = tagkit.Graph()
-    graph.add(keys.unique().to_frame("entity"), relation="type", value="x", at=2000, source="s")
+    graph.add(
+        keys.unique().to_frame("entity"),
+        relation="type",
+        value="x",
+        edge=False,
+        at=2000,
+        source="s",
+    )
     graph.at().facts()
     began = time.perf_counter()
     graph.find("first")

@@ -33,12 +33,15 @@ class NameIndex:
 
     def updated(self, names: pl.DataFrame) -> Self | None:
         """An index of other names that builds on this one, or None if they differ too much."""
-        pair = ["key", "name"]
-        dropped = self._names.select(pair).with_row_index().join(names, pair, "anti")["index"]
-        added = _with_plain(names.join(self._names, pair, "anti"))
+        old, new = (table.select("key", "name").hash_rows() for table in (self._names, names))
+        gone, come = _only_in_each(old.to_numpy(), new.to_numpy())
+        dropped, added = (
+            old.is_in(gone.implode()).arg_true(),
+            names.filter(new.is_in(come.implode())),
+        )
         if len(dropped) > _SHORTLIST or added.height > self._names.height // 10 + _SHORTLIST:
             return None
-        updated = copy(self)
+        updated, added = copy(self), _with_plain(added)
         updated._names = pl.concat([self._names, added], rechunk=False)
         updated._trigrams = [*self._trigrams, Trigrams(added["plain"])]
         updated._dropped = dropped.to_numpy()
@@ -81,6 +84,15 @@ class NameIndex:
             found.append(trigrams.shortlist(name, most + len(self._dropped)) + first)
             first += len(trigrams)
         return np.setdiff1d(np.concatenate(found), self._dropped, assume_unique=True)
+
+
+def _only_in_each(some: NDArray[np.uint64], others: NDArray[np.uint64]) -> list[pl.Series]:
+    """The hashes that only the one array has, and those that only the other has."""
+    some, others = np.sort(some), np.sort(others)
+    return [
+        pl.Series(one[np.searchsorted(other, one) == np.searchsorted(other, one, "right")])
+        for one, other in ((some, others), (others, some))
+    ]
 
 
 def _with_plain(names: pl.DataFrame) -> pl.DataFrame:
