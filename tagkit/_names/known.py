@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import polars as pl
 
-from tagkit._engine import Engine, Rows, Window
+from tagkit._engine import Engine, Relations, Rows, Window
 from tagkit._model.columns import DAWN, OPEN
 from tagkit._model.declarations import ALIAS, LABEL, PREFIX
 from tagkit._model.resolution import is_current, is_withdrawal
@@ -15,6 +15,9 @@ from tagkit.errors import require_count
 
 Keys = str | Iterable[str] | None
 
+NAME_PART = "name:"
+# These keys stand for a relation or for a part of a name, and not for anything in the world.
+_DESCRIBES_WORDING = pl.any_horizontal(map(pl.col("key").str.starts_with, (PREFIX, NAME_PART)))
 _EVER = Window.ever(OPEN - 1)
 
 
@@ -51,16 +54,18 @@ def entities_called(engine: Engine, names: pl.Series) -> pl.DataFrame:
     return _names(names.filter(engine.is_entity(names)), *naming)
 
 
-def standing_aliases(engine: Engine, window: Window = _EVER) -> Rows:
+def standing_aliases(
+    engine: Engine, relations: Relations = ALIAS, as_known: int = _EVER.as_known
+) -> Rows:
     """Undeclared, `alias` holds one value as any property does, and yet all of them are meant."""
-    stands = is_current(window.as_known) & ~is_withdrawal
-    return engine.rows(relations=ALIAS, begun_by=window.last).filter(stands)
+    stands = is_current(as_known) & ~is_withdrawal
+    return engine.rows(relations=relations, as_known=as_known).filter(stands)
 
 
 def _names(keys: pl.Series, *naming: Rows) -> pl.DataFrame:
     given = (rows.frame("entity", "value").select(key="entity", name="value") for rows in naming)
     names = pl.concat([themselves(keys), *(pairs.unique() for pairs in given)])
-    return names.filter(pl.col("name") != "", ~pl.col("key").str.starts_with(PREFIX))
+    return names.filter(pl.col("name") != "", ~_DESCRIBES_WORDING)
 
 
 def themselves(keys: pl.Series) -> pl.DataFrame:

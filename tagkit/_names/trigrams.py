@@ -25,7 +25,8 @@ def _entries(names: pl.Series) -> NDArray[np.uint64]:
     starts = np.flatnonzero(text[:-1] == _SPACE)
     bags = np.add.reduceat(text[1:] ** 5, starts, dtype=np.uint32) | np.uint32(1 << 31)
     grams = np.concatenate([trigrams, bags]).astype(np.uint64)
-    return grams << 32 | owners[np.concatenate([inside, starts])]
+    entries: NDArray[np.uint64] = grams << 32 | owners[np.concatenate([inside, starts])]
+    return entries
 
 
 class Trigrams:
@@ -38,7 +39,8 @@ class Trigrams:
         batches.clear()
         entries.sort()
         entries = entries[np.append(True, entries[1:] != entries[:-1])]
-        grams, self._positions = (entries >> 32).astype(np.uint32), entries.astype(np.uint32)
+        grams = (entries >> 32).astype(np.uint32)
+        self._positions: Numbers = entries.astype(np.uint32)
         self._starts = np.flatnonzero(np.r_[True, grams[1:] != grams[:-1], True])
         self._grams = grams[self._starts[:-1]]
         self._lengths = names.str.len_bytes().to_numpy()
@@ -57,17 +59,18 @@ class Trigrams:
             return self._positions[:0]
         sizes = self._starts[places + 1] - self._starts[places]
         rarest = np.argsort(sizes, kind="stable")
-        read = np.searchsorted(sizes[rarest].cumsum(), _ENTRIES_READ)
+        read = max(int(np.searchsorted(sizes[rarest].cumsum(), _ENTRIES_READ)), 1)
         lists = [self._list(place) for place in places[rarest]]
-        found, shared = np.unique(np.concatenate(lists[: max(read, 1)]), return_counts=True)
+        found, shared = np.unique(np.concatenate(lists[:read]), return_counts=True)
         length = len(name.encode())
         if read < len(lists):
             # Common trigrams are too long to read, but still tell the leaders apart.
             leaders = np.sort(self._best(found, shared, length, 10 * most))
             found, shared = found[leaders], shared[leaders]
-            for common in lists[max(read, 1) :]:
+            for common in lists[read:]:
                 shared += common[np.searchsorted(common, found).clip(max=len(common) - 1)] == found
-        return found[self._best(found, shared, length, most)]
+        shortlist: Numbers = found[self._best(found, shared, length, most)]
+        return shortlist
 
     def _list(self, place: int) -> Numbers:
         return self._positions[self._starts[place] : self._starts[place + 1]]

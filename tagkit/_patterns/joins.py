@@ -47,7 +47,7 @@ def fanout(left: pl.DataFrame, right: pl.DataFrame) -> NDArray[np.int64]:
         ours, theirs = left[keys[0]].to_numpy(), right[keys[0]].to_numpy()
         codes = int(max(ours.max(initial=0), theirs.max(initial=0))) + 1
         if codes <= _CODES_PER_ROW * (left.height + right.height):
-            return np.bincount(theirs, minlength=codes)[ours]
+            return np.bincount(theirs, minlength=codes).take(ours).astype(np.int64, copy=False)
     counts = right.group_by(keys).len()
     matched = left.select(keys).join(counts, keys, "left", maintain_order="left")
     return matched["len"].fill_null(0).to_numpy().astype(np.int64)

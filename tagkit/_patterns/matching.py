@@ -78,8 +78,7 @@ def _require_fit(pattern: Pattern, timing: Anytime) -> None:
     clause = pattern.required
     if taken := [name for name in map(name_of, clause.columns) if name in timing.columns]:
         raise InputError(f"the result has a column {taken[0]!r} of its own: rename that variable")
-    ends = {node for edge in clause.edges for node in (edge.left, edge.right)}
-    if isinstance(timing, Ordered) and not ends.issuperset(clause.nodes):
+    if isinstance(timing, Ordered) and clause.lone_nodes:
         raise InputError('timing="ordered" orders edges, so each node outside NOT must be on one')
 
 

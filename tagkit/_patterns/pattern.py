@@ -23,6 +23,10 @@ class Edge:
     most: int | None
 
     @property
+    def ends(self) -> tuple[str, str]:
+        return self.left, self.right
+
+    @property
     def is_chain(self) -> bool:
         return self.most != 1
 
@@ -47,6 +51,11 @@ class Clause:
     @property
     def named_nodes(self) -> list[str]:
         return [node for node in self.nodes if is_named_node(node)]
+
+    @property
+    def lone_nodes(self) -> list[str]:
+        """The nodes that are on no edge."""
+        return [node for node in self.nodes if all(node not in edge.ends for edge in self.edges)]
 
     @property
     def columns(self) -> list[str]:

@@ -112,7 +112,7 @@ class Source:
 
 def nearer_end(edge: Edge, domains: Domains) -> str:
     """The node of an edge that has the fewer codes to start from."""
-    bound = [node for node in (edge.left, edge.right) if node in domains]
+    bound = [node for node in edge.ends if node in domains]
     return min(bound, key=lambda node: len(domains[node]), default=edge.left)
 
 

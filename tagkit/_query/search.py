@@ -105,8 +105,8 @@ def _naming(
 ) -> pl.DataFrame:
     """Pass the score of each name that holds, and each link, to the rows that name its entity."""
     rows = engine.numbered_rows(names["row"])
-    aliases = standing_aliases(engine, window).codes("row").to_series()
-    counts = rows.holds(window) | names["row"].is_in(aliases.implode())
+    aliases = standing_aliases(engine, ALIAS, window.as_known).filter(pl.col("at") <= window.last)
+    counts = rows.holds(window) | names["row"].is_in(aliases.codes("row")["row"].implode())
     held = names.hstack(rows.codes("entity")).filter(counts)
     linked = engine.encode(engine.links.select(entity="new")[links["document"] - _FIRST_LINK])
     both = held.select("entity", "score"), linked.with_columns(links["score"])

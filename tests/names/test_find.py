@@ -35,6 +35,7 @@ def test_keys_former_labels_and_every_alias_find_the_current_label(firms, text):
 def test_values_and_declarations_are_no_entities(firms):
     add(firms, ("Q1", "city", "Zanzibar", 2004))
     firms.declare("city", cardinality="one")
+    add(firms, ("name:Zanzibar", "alias", "Zanzibari", 2004))
     assert firms.find("zanzibar").is_empty()
     assert firms.find("relation city").is_empty()
 

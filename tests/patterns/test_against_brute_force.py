@@ -22,7 +22,7 @@ TINY = {
     "joins.BATCH_ROWS": 3,
     "joins._FEW_ROWS": 1,
     "matching.PIECE_ROWS": 4,
-    "plan._PAIRS_WORTH_PLANNING": 0,
+    "join_order._PAIRS_WORTH_PLANNING": 0,
     "source._SCANNED_PER_LOOKUP": 0,
 }
 
