@@ -10,6 +10,7 @@ from typing import Unpack
 import polars as pl
 
 from tagkit._forks import require_working_threads
+from tagkit._progress import stage
 from tagkit._readers.cells import as_text
 from tagkit._readers.files import read_file
 from tagkit._readers.frames import as_frame, stack
@@ -132,7 +133,7 @@ def _tables(
         data = [data]
     if isinstance(data, list | tuple) and data and all(_is_path(item) for item in data):
         for path in expand(data):
-            with naming(path):
+            with naming(path), stage(f"reading {path.name}"):
                 table = read_file(path, layout, options)
             yield path, table
     else:

@@ -30,6 +30,8 @@ def as_text(column: pl.Series) -> pl.Series:
         return column.dt.to_string("%H:%M:%S%.f")
     if isinstance(dtype, pl.Duration):
         return column.dt.to_string("iso")
+    if isinstance(dtype, pl.Binary) and _are_uuids(column):
+        return column.bin.encode("hex").str.replace("^(.{8})(.{4})(.{4})(.{4})", "$1-$2-$3-$4-")
     try:
         if not dtype.is_nested():
             return column.cast(pl.String)
@@ -65,6 +67,11 @@ def is_empty(column: pl.Series, *also: str) -> pl.Series:
     if column.dtype.is_temporal() or column.dtype.is_integer():
         return column.is_null()
     return _words(column).is_in([*_NOTHING, *also]).fill_null(True)
+
+
+def _are_uuids(column: pl.Series) -> bool:
+    """Polars and pandas read a UUID as its 16 bytes, of which the ninth is never ASCII."""
+    return column.bin.encode("hex").str.contains("^.{12}[1-8].{3}[89ab].{15}$").all()
 
 
 def _words(column: pl.Series) -> pl.Series:

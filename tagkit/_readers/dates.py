@@ -17,7 +17,7 @@ EVENT_END = "end of at"
 STILL_OPEN = (
     *("present", "current", "ongoing", "open", "now", "to date", "incumbent", "unknown", ".."),
     *("infinity", "+infinity", "inf", "+inf", "\N{INFINITY}", "never", "forever", "indefinite"),
-    *("99991231", "99999999", "9999-99-99", "00000000"),
+    *("99991231", "99999999", "9999-99-99", "00000000", str(2**63 - 1)),
 )
 _ENDS = ("until", "through")
 
@@ -41,6 +41,8 @@ _NO_CENTURY = (
     r"|(?:[0-9]{1,2}[ -])?<[0-9]+>[ -](?:[0-9]{1,2},? )?)"  # 4-Mar-20, Mar-20, Mar 4, 20
     r"[0-9]{2}(?:$|,? [0-9]{1,2}:)"
 )
+# The largest instants of Java, Postgres and DuckDB.
+_BEYOND = r"^\+?[1-9][0-9]{4,}-[0-9]{2}-[0-9]{2}(?:$|[t ])"
 _NO_YEAR = r"^-?[0-9]{5,}(?:[.,][0-9]+)?$"
 # Each rule rewrites the date at the front of a cell, where <3> stands for March.
 _RULES = (
@@ -128,7 +130,7 @@ def read_dates(
     for name, (text, cells, tidy) in leftovers.items():
         respelled = _respell(tidy, dayfirst)
         if name in _ENDS:
-            respelled = respelled.set(tidy.is_in(STILL_OPEN), "####")
+            respelled = respelled.set(tidy.is_in(STILL_OPEN) | tidy.str.contains(_BEYOND), "####")
         # The whole column is read again, since its precision is decided once.
         iso[name] = text.replace(cells, respelled)
         found[name] = bounds(iso[name], end=name == "through")

@@ -154,6 +154,7 @@ def _read_irregular(
     Returns the cells, with all that lies beyond `width` joined as one, and each row's line.
     """
     rows, lines, line = [], [], skipped + 1
+    usual_limit = csv.field_size_limit(2**31 - 1)  # a column of outlines or articles passes 128 KB
     try:
         for cells, last in _records(body, separator, quoted, padded, True):
             if any(cells):
@@ -162,10 +163,11 @@ def _read_irregular(
             line = skipped + last + 1
     except csv.Error as error:
         raise InputError(
-            f"line {line} opens a quote that does not close at the end of a cell, or has an "
-            f"overlong cell ({error}); mend it, or pass quoted=False if quotes are ordinary "
-            "characters in this file"
+            f"line {line} opens a quote that does not close at the end of a cell ({error}); "
+            "mend it, or pass quoted=False if quotes are ordinary characters in this file"
         ) from error
+    finally:
+        csv.field_size_limit(usual_limit)
     flat = pl.Series(list(chain.from_iterable(rows)), dtype=pl.String).replace("", None)
     require_grid(len(rows), width, len(flat))
     widths = pl.Series(list(map(len, rows)), dtype=pl.Int64)

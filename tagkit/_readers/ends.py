@@ -4,7 +4,6 @@ import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import date
-from itertools import product
 
 import polars as pl
 
@@ -29,6 +28,7 @@ _STAMP = re.compile(
     r"(date|time|stamp|dt|ts|at|on)*\b|^(record |row )?timestamp$"
 )
 _SAMPLE = 1000
+_MOST_COLUMNS = 300
 _ERRORS_IN_REAL_DATA = 0.02
 
 
@@ -39,13 +39,14 @@ def require_no_stray_end(
     options: ReadOptions,
 ) -> None:
     """Raise if a column has an end's name, or, given the `starts` as written, an end's dates."""
-    for name in unused:
+    for place, name in enumerate(unused):
         words = fold(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))
-        cells = given[name]
+        cells = given[name].alias(f"column {words}")  # Polars takes a name such as * for a pattern
         if cells.dtype.is_nested() or cells.dtype in (pl.Object, pl.Binary, pl.Boolean):
             continue
+        is_suspect = place < _MOST_COLUMNS and not _STAMP.search(words)
         if (_END.search(words) and holds_dates(cells)) or (
-            starts is not None and not _STAMP.search(words) and _follows(cells, starts, options)
+            starts is not None and is_suspect and _follows(cells, starts, options)
         ):
             raise InputError(
                 f"column {name!r} looks like an end date but is not mapped. Pass "
@@ -74,15 +75,28 @@ def _follows(cells: pl.Series, starts: pl.Series, options: ReadOptions) -> bool:
     if _are_years(cells) and not (dated_by_year or re.search("(?i)year|yr|date", cells.name)):
         return False  # more likely a salary or a postcode
     guesses = [layout] if layout else [None, "%m/%d/%y", "%d/%m/%y", "%d-%b-%y", "%Y%m%d"]
-    orders = (True, False) if options.get("dayfirst") is None else (options["dayfirst"],)
     columns = {"at": starts, "until": cells, "through": cells}
-    for guess, order in product(guesses, orders):
+    for guess in guesses:
         layouts = {name: one for name in columns if (one := layout if name == "at" else guess)}
-        settings: ReadOptions = {**options, "date_format": layouts, "dayfirst": order}
-        with suppress(InputError):
-            if _are_ends(read_dates(columns, settings, event=True)):
-                return True
+        readings = _readings(columns, options | {"date_format": layouts})
+        if any(map(_are_ends, readings)):
+            return True
+        if guess is None and any(2 * read["until"].count() > len(cells) for read in readings):
+            break
     return False
+
+
+def _readings(columns: dict[str, pl.Series], options: ReadOptions) -> list[dict[str, pl.Series]]:
+    """The one way to read some dates, or else each order of day and month that can be read."""
+    with suppress(InputError):
+        return [read_dates(columns, options, event=True)]
+    if options.get("dayfirst") is not None:
+        return []
+    return [
+        read
+        for order in (True, False)
+        for read in _readings(columns, options | {"dayfirst": order})
+    ]
 
 
 def _are_years(cells: pl.Series) -> bool:

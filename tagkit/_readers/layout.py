@@ -14,6 +14,7 @@ _CITED = ("source", "evidence", "confidence")
 _STORED = ("wrote", "by", "hold", "seq", "id", OCCURRENCE)
 _RESERVED = (*TIMELINE, OCCURRENCE, "through", "fault")
 _REQUIRED = ("entity", "relation", "value", "at", "wrote")
+_PATTERN = re.compile(r"\*$|\^.*\$$")  # to Polars, these select columns
 
 
 @lru_cache(maxsize=1024)
@@ -36,7 +37,7 @@ class Layout:
         keep = [keep] if isinstance(keep, str) else keep or ()
         self.keep = dict(keep) if isinstance(keep, Mapping) else dict.fromkeys(keep)
         for name in self.keep:
-            if not isinstance(name, str) or name.casefold() in _RESERVED:
+            if not isinstance(name, str) or name.casefold() in _RESERVED or _PATTERN.match(name):
                 raise InputError(
                     f"keep names {name!r}, which cannot be a kept column's name; rename the column"
                 )

@@ -50,7 +50,9 @@ def read_pages(
     given = expand(paths)
     folders = [path.resolve() for path in given if path.is_dir()]
     if not (files := _markdown_files(given)) and not folders:
-        raise MissingFileError(f"no Markdown page (.md or .markdown) in {paths!r}")
+        raise MissingFileError.at(
+            given[0] if given else ".", f"no Markdown page (.md or .markdown) in {paths!r}"
+        )
     for path in files:
         with naming(path):
             text = unify_lines(read_text(path, encoding))

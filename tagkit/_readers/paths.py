@@ -29,7 +29,7 @@ def expand(paths: PathName | Iterable[PathName]) -> list[Path]:
         # Path.glob takes no absolute pattern, and os.path.exists survives an overlong name.
         names = [str(path)] if os.path.exists(path) else glob.glob(str(path), recursive=True)  # noqa: PTH110, PTH207
         if not names or given == "":
-            raise MissingFileError(f"no file is named or matched by {os.fspath(given)!r}")
+            raise MissingFileError.at(given, f"no file is named or matched by {os.fspath(given)!r}")
         for match in map(Path, sorted(names)):
             found.setdefault(resolved(match), match)
     # Excel's lock files and macOS's resource forks have the endings of the files beside them.

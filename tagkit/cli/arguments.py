@@ -15,7 +15,7 @@ from tagkit.cli.output import Output
 from tagkit.evaluation.loading import CLOCKS
 
 _EXIT_CODES = (
-    "Exit codes: 0 done, 1 failed, 2 bad usage, 3 loaded with some rows refused,"
+    "Exit codes: 0 done, 1 failed, 2 bad usage, 3 some rows refused or questions not understood,"
     " 4 damage or a false receipt, 130 interrupted, 141 closed pipe."
 )
 _SWITCH: dict[str, Any] = {"action": "store_true", "default": None}
@@ -58,13 +58,14 @@ def parser() -> _Parser:
     _table(command(reads.table, "show a row for each entity and a column for each relation"))
     _find(command(reads.find, "look for an entity by key, label or alias, forgiving typos"))
     _match(command(reads.match, "find a pattern of edges"))
+    _ask(command(reads.ask, "answer temporal questions put in English"))
     _disagreements(command(reads.disagreements, "list where two sources differ"))
     _diff(command(reads.diff, "list what differs between two points"))
     _export(command(reads.export, "write assertions, the timeline or facts to Parquet"))
     _sql(command(reads.sql, "query assertions, timeline and facts(as_of, as_known)"))
     _erase(command(trust.erase, "remove an entity for good, and give the receipt"))
     _check(command(trust.check, "verify every stored file and content address"))
-    _evaluate(command(reads.evaluate, "run the CronQuestions benchmark"))
+    _evaluate(command(reads.evaluate, "run the CronQuestions or MultiTQ benchmark"))
     return top
 
 
@@ -204,6 +205,18 @@ def _match(command: ArgumentParser) -> None:
     _lens(command)
 
 
+def _ask(command: ArgumentParser) -> None:
+    command.add_argument("questions", nargs="+", metavar="QUESTION")
+    command.add_argument(
+        "--granularity",
+        choices=("year", "month", "day", "second"),
+        help="count time in these whole units (default: exactly)",
+    )
+    _known(command)
+    _labels(command)
+    _lens(command)
+
+
 def _disagreements(command: ArgumentParser) -> None:
     command.add_argument("relations", nargs="*", metavar="RELATION", help="default: all")
     _known(command)
@@ -261,6 +274,8 @@ def _evaluate(command: ArgumentParser) -> None:
     add = command.add_argument
     add("data", nargs="?", metavar="DATA", help="the release's zip or folder (default: generated)")
     add("--split", metavar="NAME", help="which questions of DATA (default: test)")
+    add("--text", **_SWITCH, help="read the questions from their words")
+    add("--teach", metavar="SPLIT", help="first learn the wording from these; implies --text")
     add("--clock", choices=CLOCKS, help="write facts now (wire, the default) or at their starts")
     add("--out", metavar="DIR", help="write metrics.json and predictions.parquet here")
     add("--scale", type=float, metavar="X", help="the size of generated data; 1 is the release's")

@@ -76,6 +76,21 @@ def match(given: Namespace, output: Output) -> Exit:
     return Exit.DONE
 
 
+def ask(given: Namespace, output: Output) -> Exit:
+    options = stated(given, "granularity", "as_known", "labels")
+    rows = _graph(given).ask(given.questions, **options)
+    blocks: list[Block] = []
+    for (number,), answers in rows.group_by("row", maintain_order=True):
+        if problem := answers["problem"][0]:
+            output.remark(f"tagkit: not understood: {given.questions[number]} ({problem})")
+            continue
+        found = answers.drop("row", "reading", "problem").drop_nulls("answer")
+        blocks += [answers["reading"][0], found if found.height else "no answer"]
+    output.result(rows, *blocks)
+    failed = rows["problem"].is_not_null()
+    return Exit.FAILED if failed.all() else Exit.ROWS_REFUSED if failed.any() else Exit.DONE
+
+
 def disagreements(given: Namespace, output: Output) -> Exit:
     options = stated(given, "as_known", "labels")
     return _listed(_graph(given).disagreements(given.relations or None, **options), output)
@@ -115,7 +130,7 @@ def sql(given: Namespace, output: Output) -> Exit:
 
 
 def evaluate(given: Namespace, output: Output) -> Exit:
-    options = stated(given, "split", "clock", "out", "scale", "seed")
+    options = stated(given, "split", "text", "teach", "clock", "out", "scale", "seed")
     evaluation = tagkit.evaluate(given.data, **options)
     output.result(evaluation.metrics, str(evaluation))
     return Exit.DONE

@@ -170,6 +170,14 @@ def test_events_in_windows_and_patterns(run, ask, here):
     assert run("match g --timing ordered --within 30d --count", chain).out == "1\n"
 
 
+def test_questions_in_words(run, ask, jobs):
+    question = "Where did ann work in 2019?"
+    assert [row["answer"] for row in ask("ask g", question)] == ["acme"]
+    printed = run("ask g", question, "Why?", code=3)
+    assert "acme" in printed.out and "not understood: Why?" in printed.err
+    assert ask("ask g Why?", code=1)[0]["problem"]
+
+
 def test_reads_through_a_lens(run, ask, jobs):
     for source, city in (("registry", "Oslo"), ("blog, old", "Bergen")):
         jobs.add({"value": city}, entity="bob", relation="city", at=2018, edge=False, source=source)
@@ -399,6 +407,7 @@ def test_check_finds_damage(run, jobs, here):
     assert segment.name in run("check g", code=4).err
 
 
+@pytest.mark.slow
 def test_evaluate(run, ask, here):
     metrics = ask("evaluate --scale 0.002 --clock replay --out results")
     assert metrics == json.loads((here / "results" / "metrics.json").read_text())

@@ -115,6 +115,12 @@ def test_an_unused_column_of_any_type(tmp_path, name):
     assert read(table, **REST).rows["entity"].item() == str(KEY)
 
 
+def test_a_uuid_that_came_as_bytes():
+    key = uuid.uuid5(uuid.NAMESPACE_DNS, "a")
+    assert read({"entity": [key.bytes]}, **REST).rows["entity"].item() == str(key)
+    assert read({"entity": [b"sixteen letters."]}, **REST).rows["entity"].item()[0] == "s"
+
+
 def test_unused_columns_that_no_frame_can_hold():
     frame = pd.DataFrame([[KEY, "\ud83d", 1, 2, 1j]], dtype=object)
     frame.columns = ["entity", "broken", "twice", "twice", "complex"]

@@ -38,6 +38,16 @@ def test_every_spelling_of_no_end_is_open(name, end):
     assert rows({"at": 2020}, **{name: end})["until"].item() is None
 
 
+def test_the_largest_instant_of_another_system_is_open():
+    assert rows({"at": 2020, "until": "+292278994-08-17T07:12:55.807Z"})["until"].item() is None
+    assert rows({"at": 0, "until": 2**63 - 1}, date_format="unix_ms")["until"].item() is None
+
+
+def test_milliseconds_taken_for_seconds_are_no_open_end():
+    data = read({"at": 0, "until": 1_600_000_000_000}, date_format="unix", **FACT)
+    assert data.rows["fault"].item() == "until is not a date"
+
+
 def test_no_end_does_not_decide_the_precision_of_the_others():
     data = {"at": 2020, "through": [datetime(2021, 5, 6), datetime.max]}
     assert rows(data)["until"].to_list() == [datetime(2021, 5, 7, tzinfo=UTC), None]
@@ -122,6 +132,7 @@ def test_an_end_far_down_an_empty_column_is_seen():
         ("year", [2010, 2011, 2012]),
         ("salary", [2050, 3000, 2100]),
         ("account", [20150101, 73628190, 55512345]),
+        ("*", ["1980-01-01"] * 3),
         ("phone", ["2025-550-123"] * 3),
     ],
 )

@@ -13,7 +13,8 @@ FACT = {"entity": "a", "relation": "r", "value": "x", "edge": False, "source": "
 
 def kept(tmp_path, *files, keep="n", **options):
     for number, cells in enumerate(files):
-        (tmp_path / f"{number}.tsv").write_text("at\tn\n" + "".join(f"2020\t{c}\n" for c in cells))
+        text = "at\tn\n" + "".join(f"2020\t{cell}\n" for cell in cells)
+        (tmp_path / f"{number}.tsv").write_text(text, encoding="utf-8")
     return read(tmp_path / "*.tsv", keep=keep, **FACT, **options).rows
 
 

@@ -29,6 +29,11 @@ def test_a_wide_header_over_short_lines(tmp_path, width, message):
         load(tmp_path / "t.csv", header + "\na" * 2000)
 
 
+def test_a_long_cell_that_is_not_read(tmp_path):
+    data = load(tmp_path / "t.csv", 'entity,outline\n5" disk,' + "0 " * 100_000 + "\nb,")
+    assert data.rows["entity"].to_list() == ['5" disk', "b"]
+
+
 def test_keys_that_hardly_any_row_has(tmp_path):
     lines = (json.dumps({"entity": n, f"k{n}": 1, "map": {f"m{n}": 1}}) for n in range(5000))
     data = load(tmp_path / "t.jsonl", "\n".join(lines))
