@@ -10,6 +10,7 @@ import polars as pl
 from tagkit._interrupts import interrupted_once
 from tagkit._model.columns import PAIR
 from tagkit._progress import stage
+from tagkit._readers.cells import EXACT_FLOATS
 from tagkit._readers.frames import stack
 from tagkit._storage.transaction import Transaction, writing
 from tagkit._writing.batch import Batch
@@ -82,14 +83,21 @@ def _merged(batches: list[Batch], order: pl.Series) -> Batch:
     kept = list(dict.fromkeys(name for batch in batches for name in batch.kept))
     require_free_names(kept, ())
     for name in kept:
-        dtypes = {batch.rows[name].dtype for batch in batches if name in batch.kept}
-        if len(dtypes) > 1 and not all(dtype.is_numeric() for dtype in dtypes):
-            raise InputError(
-                f"the batch keeps {name!r} in several types: {sorted(map(str, dtypes))}"
-            )
+        _require_one_type([batch.rows[name] for batch in batches if name in batch.kept])
     given = stack([batch.given for batch in batches])[order]
     admitted = pl.concat(rows, how="diagonal_relaxed").sort("row")
     return Batch(given, admitted, False, kept, pl.concat(refusals).sort("row"))
+
+
+def _require_one_type(parts: list[pl.Series]) -> None:
+    """Integers may join numbers, as long as that changes none of them."""
+    if len(dtypes := {part.dtype for part in parts}) > 1 and not all(
+        part.dtype.is_float() or (part.dtype.is_integer() and (part.abs() <= EXACT_FLOATS).all())
+        for part in parts
+    ):
+        raise InputError(
+            f"nothing was recorded: the batch keeps {parts[0].name!r} as {sorted(map(str, dtypes))}"
+        )
 
 
 def _record(writer: Writer, writes: list[Addition | Versions]) -> Report:

@@ -67,6 +67,8 @@ class Deferred:
             copy, shape = data.clone(), (*data.columns, *data.dtypes)
         else:
             copy, shape = read(data, **reading), object()
+        # A loop may change its `columns` or `keep` in place.
+        reading = {name: _copied(given) for name, given in reading.items()}
         addition = Addition(copy, reading, rules, (shape, repr(reading), rules))
         if not addition.height:
             raise InputError("nothing was recorded: the data has no rows")
@@ -92,6 +94,10 @@ def read_together(additions: Sequence[Addition]) -> Iterator[tuple[Input, Rules,
             data = read([row for part in parts for row in part], **reading)
         heights = [additions[place].height for place in places]
         yield data, rules, pl.Series("addition", np.repeat(places, heights))
+
+
+def _copied(option: object) -> object:
+    return option.copy() if isinstance(option, dict | list) else option
 
 
 def _kind_of_cell(cell: tuple[str, Any]) -> tuple[object, ...]:

@@ -88,6 +88,13 @@ def test_a_batch_that_fails_records_nothing(graph, write, error):
     assert graph.add(ROW, **HOW).recorded == 1
 
 
+@pytest.mark.parametrize("other", ["five", 2**53 + 1])
+def test_a_kept_column_has_one_type(graph, other):
+    with pytest.raises(InputError, match="the batch keeps 'cost' as"), graph.batch():
+        for cost in (0.5, other):
+            graph.add(ROW | {"cost": cost}, keep="cost", **HOW)
+
+
 def test_refused_rows_are_numbered_through_the_batch(graph):
     graph.declare("r", domain="person")
     with pytest.warns(TagkitWarning, match="1 of 4 rows refused"), graph.batch() as report:
