@@ -3,8 +3,9 @@
 from tagkit.plot.canvas import Chart
 from tagkit.plot.changes import diff
 from tagkit.plot.groups import communities
-from tagkit.plot.intervals import history, plane
+from tagkit.plot.intervals import history, plane, sources
 from tagkit.plot.lines import series
+from tagkit.plot.patterns import matches
 from tagkit.plot.scores import evaluation
 from tagkit.plot.walks import path, walk
 
@@ -14,8 +15,10 @@ __all__ = [
     "diff",
     "evaluation",
     "history",
+    "matches",
     "path",
     "plane",
     "series",
+    "sources",
     "walk",
 ]

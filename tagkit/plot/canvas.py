@@ -1,6 +1,5 @@
 """The figure that every picture is drawn on, and the look they share."""
 
-import re
 from collections.abc import Iterable
 from functools import cache
 from io import BytesIO
@@ -13,14 +12,18 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.text import Text
 
+from tagkit._display.text import fitted, wrapped
+from tagkit._query.captions import Names
 from tagkit.errors import InputError
+from tagkit.view import View
 
 BLUE, ORANGE, GREEN, RED = "#0072b2", "#e69f00", "#009e73", "#d55e00"
 COLORS = (BLUE, ORANGE, GREEN, "#cc79a7", "#56b4e9", RED, "#6a4c93", "#8c6d31")
 GREY, FAINT = "#666666", "#dddddd"
-WIDTH, LINE = 9.0, 0.27  # inches
+WIDTH, LINE, TEXT_LINE = 9.0, 0.27, 0.15  # inches
+KEY_COLUMNS = 3
+_TITLE_WIDTH, _ROW_WIDTH, _KEY_WIDTH = 76, 48, 30  # letters
 _SCREEN_DPI = 96
-_UNPRINTABLE = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")
 # For scripts that Matplotlib's own font lacks. Those that are installed are used.
 _FALLBACK_FONTS = (
     *("Noto Sans CJK JP", "Noto Sans Devanagari", "Noto Sans Thai", "WenQuanYi Zen Hei"),
@@ -33,7 +36,8 @@ class Chart(Figure):
 
     @classmethod
     def titled(cls, title: str, height: float) -> Self:
-        chart = cls(figsize=(WIDTH, height), layout="constrained")
+        title = wrapped(title, _TITLE_WIDTH, 2)
+        chart = cls(figsize=(WIDTH, height + 0.2 * title.count("\n")), layout="constrained")
         FigureCanvasAgg(chart)
         chart.suptitle(title, x=0.01, ha="left", fontsize=12, fontweight="bold")
         return chart
@@ -44,15 +48,13 @@ class Chart(Figure):
 
     def panel(self, *place: Any) -> Axes:
         """Axes with no box."""
-        axes: Axes = self.add_subplot(*place)
-        axes.spines[["top", "right", "left"]].set_visible(False)
-        axes.tick_params(labelsize=9, left=False)
-        axes.set_axisbelow(True)
-        return axes
+        return plain(self.add_subplot(*place))
 
     def finished(self, *notes: str) -> Self:
         """Add the notes underneath, and see that no text is read as mathematics or TeX."""
-        self.supxlabel("\n".join(filter(None, notes)), x=0.01, ha="left", fontsize=9, color=GREY)
+        note = "\n".join(filter(None, notes))
+        self.supxlabel(note, x=0.01, ha="left", fontsize=9, color=GREY)
+        self.set_figheight(self.get_figheight() + TEXT_LINE * note.count("\n"))
         for text in self.findobj(Text):
             text.set(parse_math=False, usetex=False, family=[*text.get_fontfamily(), *_fallbacks()])
         return self
@@ -71,36 +73,71 @@ class Chart(Figure):
         return f"Chart({self.get_suptitle()!r})"
 
 
-def short(text: object, longest: int = 32) -> str:
-    """Text on one line. A long one loses its middle, since keys tend to differ at their ends."""
-    line = _UNPRINTABLE.sub(" ", str(text)).strip()
-    tail = longest // 3
-    return line if len(line) <= longest else f"{line[: longest - tail - 1]}…{line[-tail:]}"
+def plain(axes: Axes) -> Axes:
+    axes.spines[["top", "right", "left"]].set_visible(False)
+    axes.tick_params(labelsize=9, left=False)
+    axes.set_axisbelow(True)
+    return axes
 
 
-def part(shown: int, total: int, what: str, which: str) -> str:
-    """A note that only some things are shown, or nothing if all are."""
-    return f"Showing {shown:,} of {total:,} {what}: {which}." if shown < total else ""
+def without_labels(columns: list[str]) -> list[str]:
+    """Some columns, but for the `_label` ones that `labels=True` puts beside others."""
+    labels = {f"{name}_label" for name in columns}
+    return [name for name in columns if name not in labels]
 
 
 def color(number: int) -> str:
     return COLORS[number % len(COLORS)]
 
 
-def legend(axes: Axes, entries: Iterable[tuple[str, str]]) -> None:
-    """A key of names and colours, to the right of some axes."""
-    if patches := [Patch(color=shade, label=name) for name, shade in entries]:
-        names = [str(patch.get_label()) for patch in patches]
-        axes.legend(
-            patches, names, loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize=9
-        )
+def lines_in(text: str) -> int:
+    return text.count("\n") + 1
 
 
-def name_rows(axes: Axes, names: list[str]) -> None:
-    """Put a name beside each of the rows 0, 1, 2 and so on, from the top down."""
-    axes.set_yticks(range(len(names)), names)
-    axes.set_ylim(len(names) - 0.4, -0.6)
-    axes.grid(axis="x", color=FAINT)
+def legend(axes: Axes, entries: Iterable[tuple[str, str]], *, below: bool = False) -> None:
+    """A key of names and colours, to the right of some axes or below them."""
+    names, shades = [*zip(*entries, strict=True)] or [(), ()]
+    if not names:
+        return
+    shown = list(fitted(dict(enumerate(names)), _KEY_WIDTH).values())
+    corner, across = ((0, 0), KEY_COLUMNS) if below else ((1, 1), 1)
+    patches = [Patch(color=shade) for shade in shades]
+    axes.legend(
+        patches,
+        shown,
+        loc="upper left",
+        bbox_to_anchor=corner,
+        ncols=across,
+        frameon=False,
+        fontsize=9,
+    )
+
+
+def legend_height(names: Iterable[str]) -> float:
+    """The inches that a key in one column needs."""
+    return sum(TEXT_LINE * lines_in(wrapped(name, _KEY_WIDTH)) + 0.07 for name in names) + 0.2
+
+
+class RowNames:
+    """Names for the rows 0, 1, 2 and so on, from the top down: wrapped, but never made alike."""
+
+    def __init__(self, names: Iterable[str], beside: Iterable[str] = ()) -> None:
+        """`beside` is other text that a row must be high enough for."""
+        names = list(names)
+        shown = fitted({name: name for name in names}, _ROW_WIDTH)
+        self._texts = [shown[name] for name in names]
+        lines = max(map(lines_in, [*self._texts, *beside]))
+        self.row = max(LINE, TEXT_LINE * lines + 0.07)
+        self.height = self.row * len(self._texts)
+
+    def write(self, axes: Axes) -> None:
+        axes.set_yticks(range(len(self._texts)), self._texts)
+        axes.set_ylim(len(self._texts) - 0.4, -0.6)
+        axes.grid(axis="x", color=FAINT)
+
+
+def names_in(view: View) -> Names:
+    return Names(view._indexer.engine(), view._window)
 
 
 def require_kind(name: str, given: object, *kinds: type) -> None:

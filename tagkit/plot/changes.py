@@ -3,72 +3,81 @@
 import polars as pl
 from matplotlib.ticker import MaxNLocator
 
+from tagkit._display.text import counted, fitted, part
 from tagkit.errors import require_count
 from tagkit.plot.canvas import (
     GREEN,
-    LINE,
     ORANGE,
     RED,
     Chart,
+    RowNames,
     legend,
-    name_rows,
-    part,
+    names_in,
     require_kind,
-    short,
 )
-from tagkit.plot.names import Names
 from tagkit.view import View
 
 _SHADES = {"asserted": GREEN, "superseded": ORANGE, "retracted": RED}
-_MOST_RELATIONS = 10
+_MOST_RELATIONS, _CHANGE_WIDTH = 10, 60
 
 
 def diff(before: View, after: View, *, limit: int = 12) -> Chart:
     """`before.diff(after)`: how many values of each relation changed, above some of the changes.
 
     Args:
-        before, after: Two views of one graph. Each side's values have that side's labels.
+        before: A view. The old values have its labels.
+        after: Another view of the same graph.
         limit: The most changes to spell out. They are taken from each relation in turn.
 
-    >>> diff(staff.at(2019), staff.at(2022))
+    Returns:
+        A chart with a bar for each of up to ten relations, and a line for each listed change.
+
+    Raises:
+        InputError: The two are not views of one graph.
+
+    >>> staff = tagkit.datasets.staff()
+    >>> tagkit.plot.diff(staff.at(2019), staff.at(2022))
     Chart('2 changes')
     """
     require_kind("before", before, View)
     require_count("limit", limit, 1)
-    changes, old, new = before.diff(after), Names.of(before), Names.of(after)
+    changes, old, new = before.diff(after), names_in(before), names_in(after)
     close = old.caption() == new.caption()
-    points = f"{old.caption('From', exact=close)}\n{new.caption('To', exact=close)}"
+    points = f"Before. {old.caption(exact=close)}\nAfter. {new.caption(exact=close)}"
     if changes.is_empty():
         return Chart.empty("No changes", points)
     kinds = ((pl.col("change") == kind).sum().alias(kind) for kind in _SHADES)
     every = changes.group_by("relation").agg(*kinds, pl.len())
     counts = every.sort("len", "relation", descending=[True, False]).head(_MOST_RELATIONS)
     turn = pl.int_range(pl.len()).over("relation", "change")
-    listed = changes.with_row_index().sort(turn, "index").head(limit).sort("index")
-    heights = [max(counts.height, 3), listed.height]
-    title = f"{changes.height:,} change{'s' * (changes.height != 1)}"
-    chart = Chart.titled(title, 1.6 + LINE * sum(heights))
+    listed = (
+        changes.with_row_index()
+        .sort(turn, -pl.len().over("relation").cast(pl.Int64), "index")
+        .head(limit)
+        .sort("index")
+    )
+    subjects, relations = new.entities(listed["entity"]), new.relations(listed["relation"])
+    texts = _spelled(listed, before, after)
+    by_relation = RowNames(new.relations(counts["relation"]).values())
+    pairs = listed.select("entity", "relation").rows()
+    by_change = RowNames((f"{subjects[key]} · {relations[name]}" for key, name in pairs), texts)
+    slots = max(counts.height, 3)
+    heights = [slots * by_relation.row, by_change.height]
+    chart = Chart.titled(counted(changes.height, "change"), 1.3 + sum(heights))
     grid = chart.add_gridspec(2, height_ratios=heights)
     bars, lines = chart.panel(grid[0]), chart.panel(grid[1])
     left = counts["len"] * 0
     for kind, shade in _SHADES.items():
         bars.barh(range(counts.height), counts[kind], 0.66, left, color=shade)
         left += counts[kind]
-    name_rows(bars, [short(name) for name in new.relations(counts["relation"]).values()])
+    by_relation.write(bars)
     bars.xaxis.set_major_locator(MaxNLocator(6, integer=True))
-    bars.set_ylim((counts.height + heights[0]) / 2 - 0.4, (counts.height - heights[0]) / 2 - 0.6)
+    bars.set_ylim((counts.height + slots) / 2 - 0.4, (counts.height - slots) / 2 - 0.6)
     legend(bars, _SHADES.items())
-    subjects, pairs = new.entities(listed["entity"]), []
-    for row, change in enumerate(listed.iter_rows(named=True)):
-        pair = change["entity"], change["relation"]
-        pairs.append(f"{short(subjects[pair[0]], 24)} · {short(new.relation(pair[1]), 24)}")
-        was, now = _value(before, pair, change["was"]), _value(after, pair, change["now"])
-        text = f"{was} → {now}" if was and now else f"+ {now}" if now else f"\N{MINUS SIGN} {was}"
-        cause = f" ({change['cause']})" if change["cause"] else ""
-        shade = _SHADES[change["change"]]
-        lines.plot(0.01, row, "s", color=shade)
-        lines.text(0.03, row, text + cause, va="center", fontsize=9, in_layout=False)
-    name_rows(lines, pairs)
+    for row, (kind, text) in enumerate(zip(listed["change"], texts, strict=True)):
+        lines.plot(0.01, row, "s", color=_SHADES[kind])
+        lines.text(0.03, row, text, va="center", fontsize=9, in_layout=False)
+    by_change.write(lines)
     lines.set(xticks=[], xlim=(0, 1))
     lines.spines["bottom"].set_visible(False)
     return chart.finished(
@@ -78,10 +87,22 @@ def diff(before: View, after: View, *, limit: int = 12) -> Chart:
     )
 
 
-def _value(view: View, pair: tuple[str, str], value: str | None) -> str:
+def _spelled(changes: pl.DataFrame, before: View, after: View) -> list[str]:
+    texts = []
+    sides = _values(changes, "was", before), _values(changes, "now", after)
+    for was, now, cause in zip(*sides, changes["cause"], strict=True):
+        text = f"{was} → {now}" if was and now else f"+ {now}" if now else f"\N{MINUS SIGN} {was}"
+        texts.append(text + (f" ({cause})" if cause else ""))
+    shown = fitted({text: text for text in texts}, _CHANGE_WIDTH)
+    return [shown[text] for text in texts]
+
+
+def _values(changes: pl.DataFrame, side: str, view: View) -> list[str | None]:
     """A property's text may happen to be some entity's key, and must not take its label."""
-    if value is None:
-        return ""
-    label = Names.of(view).entity(value)
-    is_edge = label != value and view.resolve(*pair).held.filter(value=value)["edge"].any()
-    return short(label if is_edge else value, 26)
+    values = changes[side]
+    are_edges = [
+        value is not None and view.resolve(entity, relation).held.filter(value=value)["edge"].any()
+        for entity, relation, value in changes.select("entity", "relation", side).rows()
+    ]
+    called = names_in(view).entities(values.filter(are_edges))
+    return [called[one] if is_edge else one for one, is_edge in zip(values, are_edges, strict=True)]

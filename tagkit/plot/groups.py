@@ -8,108 +8,119 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
 from tagkit._communities import Communities
-from tagkit._engine import Array
-from tagkit._network.snapshot import ends_of, graph_of
+from tagkit._display.text import counted, fitted, part
+from tagkit._engine import Array, Relations
+from tagkit._network.snapshot import Snapshot, ends_of
 from tagkit.errors import InputError, require_count
-from tagkit.plot.canvas import WIDTH, Chart, color, part, require_kind, short
-from tagkit.plot.names import Names
+from tagkit.plot.boxes import blank, box_height
+from tagkit.plot.canvas import GREY, WIDTH, Chart, color, names_in, require_kind
 from tagkit.view import View
 
-_ACROSS, _MOST_MEMBERS, _MOST_NAMES = 3, 32, 10
-_BETWEEN = "#bbbbbb"
-# In the width of one community's cell.
-_RADIUS, _LETTER, _LINE = 0.32, 0.024, 0.06
-_BACKING = {"facecolor": "white", "alpha": 0.75, "linewidth": 0, "pad": 0.5}
+_ACROSS, _MOST_MEMBERS, _MOST_PARTNERS, _NAME_WIDTH = 2, 14, 3, 23
+_CELL, _RADIUS, _HEADING, _LEAST_ROW = WIDTH / _ACROSS, 0.62, 0.6, 0.3  # inches
 
 
-def communities(view: View, found: Communities | None = None, *, limit: int = 9) -> Chart:
-    """Each community as a network, with its best-linked members named and grey edges between.
+def communities(
+    view: View, found: Communities | None = None, *, relations: Relations = None, limit: int = 8
+) -> Chart:
+    """Each community as a ring of its best-linked members, with the edges among them.
 
     Args:
-        view: The point whose edges and labels are drawn.
-        found: Its communities, if not those of `view.communities()`.
+        view: The point or window whose edges and labels are drawn.
+        found: Its communities, if not those of `view.communities(relations=relations)`.
+        relations: Only edges of this relation, or of these.
         limit: The most communities to draw. The largest are kept.
 
-    >>> communities(staff.at(2019))
+    Returns:
+        A chart with up to 14 named members of each, larger for more links. Under each heading
+        are the communities to which it has the most links.
+
+    Raises:
+        InputError: The communities were not found in this view.
+
+    >>> staff = tagkit.datasets.staff()
+    >>> tagkit.plot.communities(staff.at(2019))
     Chart('Communities')
     """
     require_kind("view", view, View)
     require_count("limit", limit, 1)
-    found = view.communities() if found is None else found
+    found = view.communities(relations=relations) if found is None else found
     require_kind("found", found, Communities)
-    names, members = Names.of(view), found.members
+    names, members = names_in(view), found.members
     if members.is_empty():
         return Chart.empty("Communities", f"There are none. {names.caption()}")
-    largest = members.filter(pl.col("community") < limit)
-    sizes = largest.group_by("community").len().sort("community")["len"]
-    nodes, ends = _network(view, largest)
-    down = math.ceil(len(sizes) / _ACROSS)
-    across = math.ceil(len(sizes) / down)
-    chart = Chart.titled("Communities", 0.9 + down * WIDTH / _ACROSS)
-    axes = chart.panel()
-    axes.set(xlim=(-0.5, across - 0.5), ylim=(down - 0.55, -0.55))
-    axes.set_axis_off()
-    community, places = nodes["community"].to_numpy(), np.zeros((nodes.height, 2))
-    network, called = graph_of(nodes.height, ends, directed=False), names.entities(nodes["entity"])
-    for number, size in enumerate(sizes):
-        own, (row, column) = np.flatnonzero(community == number), divmod(number, across)
-        inside = network.induced_subgraph(own.tolist())
-        # From a circle, this layout draws no random numbers.
-        spots = np.array(inside.layout_kamada_kawai(seed=inside.layout_circle().coords).coords)
-        spots -= (spots.min(0) + spots.max(0)) / 2
-        places[own] = spots / np.maximum(abs(spots).max(0), 0.5) * _RADIUS + (column, row)
-        heading = f"community {number}: {size:,} members"
-        axes.text(
-            column, row - 0.47, heading, ha="center", fontsize=9, color=color(number), weight="bold"
-        )
-        _name(axes, places[own], [short(called[key], 20) for key in nodes["entity"][own]], across)
-    shades = [color(one) if one == other else _BETWEEN for one, other in community[ends]]
-    axes.add_collection(
-        LineCollection(list(places[ends]), colors=shades, linewidths=0.8, alpha=0.55)
-    )
-    axes.scatter(places[:, 0], places[:, 1], s=36, c=[color(one) for one in community], zorder=2)
+    nodes, links = _network(view._snapshot(relations), members)
+    largest = nodes.filter(pl.col("community") < limit)
+    drawn = largest.filter(pl.int_range(pl.len()).over("community") < _MOST_MEMBERS)
+    shown = fitted(names.entities(drawn["entity"]), _NAME_WIDTH)
+    rings = drawn.with_columns(name=pl.col("entity").replace(shown)).partition_by("community")
+    shelves = [rings[first : first + _ACROSS] for first in range(0, len(rings), _ACROSS)]
+    heights = [_HEADING + max(map(_height, shelf)) + 0.15 for shelf in shelves]
+    chart = Chart.titled("Communities", 0.7 + sum(heights))
+    axes = blank(chart.panel(), (0, WIDTH), sum(heights))
+    for number, ring in enumerate(rings):
+        shelf, column = divmod(number, _ACROSS)
+        x, y = (column + 0.5) * _CELL, sum(heights[:shelf])
+        heading = f"community {number}: {counted(nodes.filter(community=number).height, 'member')}"
+        axes.text(x, y + 0.22, heading, ha="center", fontsize=9, color=color(number), weight="bold")
+        axes.text(x, y + 0.4, _partners(links, number), ha="center", fontsize=8, color=GREY)
+        _draw(axes, ring, links, (x, y + _HEADING), color(number))
     loose = len(found.unassigned)
     return chart.finished(
         names.caption() + (f" Unassigned entities, not drawn: {loose:,}." if loose else ""),
-        part(len(sizes), members["community"].n_unique(), "communities", "the largest"),
-        part(nodes.height, largest.height, "of their members", "the best linked"),
+        part(len(rings), members["community"].n_unique(), "communities", "the largest"),
+        part(drawn.height, largest.height, "of their members", "the best linked"),
     )
 
 
-def _network(view: View, members: pl.DataFrame) -> tuple[pl.DataFrame, Array]:
-    """Each community's best-linked members, best first, and their edges as pairs of positions."""
-    snapshot = view._snapshot()
+def _network(snapshot: Snapshot, members: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Members, best linked first; and each linked two both ways, with their communities."""
     nodes = members.join(snapshot.keys.to_frame("entity").with_row_index("vertex"), "entity")
     if nodes.height < members.height:
         raise InputError(
             "the view does not show all the members: pass the view that they were found in"
         )
-    degree = np.bincount(ends_of(snapshot.edges).ravel(), minlength=len(snapshot.keys))
+    edges = snapshot.edges.select("tail", "head").filter(pl.col("tail") != pl.col("head"))
+    links = pl.concat([edges, edges.select(tail="head", head="tail")]).unique()
+    degree = np.bincount(links["tail"].to_numpy(), minlength=len(snapshot.keys))
     nodes = nodes.with_columns(degree=degree[nodes["vertex"].to_numpy()])
-    nodes = nodes.sort("community", "degree", "entity", descending=[False, True, False])
-    nodes = nodes.filter(pl.int_range(pl.len()).over("community") < _MOST_MEMBERS)
-    position = np.full(len(degree), -1)
-    position[nodes["vertex"].to_numpy()] = np.arange(nodes.height)
-    ends = position[ends_of(snapshot.edges)]
-    return nodes, np.unique(np.sort(ends[(ends >= 0).all(1)]), axis=0)
+    for end, name in {"tail": "community", "head": "other"}.items():
+        links = links.join(nodes.select(**{end: "vertex", name: "community"}), end)
+    return nodes.sort("community", "degree", "entity", descending=[False, True, False]), links
 
 
-def _name(axes: Axes, places: Array, names: list[str], across: int) -> None:
-    """Write each name above or below its node, unless both would cover an earlier name."""
-    taken: list[tuple[float, float, float]] = []
-    for (x, y), name in zip(places[:_MOST_NAMES], names, strict=False):
-        half = len(name) * _LETTER * across / _ACROSS / 2
-        for line in (y - _LINE, y + _LINE):
-            if all(abs(x - at) > half + wide or abs(line - on) > _LINE for at, on, wide in taken):
-                taken.append((x, line, half))
-                axes.text(
-                    x,
-                    line,
-                    name,
-                    ha="center",
-                    va="center",
-                    fontsize=8,
-                    bbox=_BACKING,
-                    in_layout=False,
-                )
-                break
+def _partners(links: pl.DataFrame, number: int) -> str:
+    outward = links.filter(pl.col("community") == number, pl.col("other") != number)
+    counts = outward.group_by("other").len().sort("len", "other", descending=[True, False])
+    most = [f"{other} ({count:,})" for other, count in counts.head(_MOST_PARTNERS).rows()]
+    most += ["…"] * (counts.height > _MOST_PARTNERS)
+    return f"linked to {', '.join(most)}" if most else ""
+
+
+def _height(ring: pl.DataFrame) -> float:
+    return math.ceil(ring.height / 2) * max(_LEAST_ROW, max(map(box_height, ring["name"])) - 0.08)
+
+
+def _draw(
+    axes: Axes, ring: pl.DataFrame, links: pl.DataFrame, top: tuple[float, float], shade: str
+) -> None:
+    """Two arcs with a row for each name, so that no name covers a node or another name."""
+    rows, seats = math.ceil(ring.height / 2), np.arange(ring.height)
+    sides = np.where(seats % 2, 1, -1)
+    # The best linked sit at mid height, from where their edges fan out.
+    outward = np.argsort(abs(np.arange(rows) - (rows - 1) / 2), kind="stable")
+    down = (outward[seats // 2] + 0.5) / rows
+    across = sides * _RADIUS * np.sqrt(1 - 0.85 * (2 * down - 1) ** 2)
+    places: Array = np.column_stack([across, down * _height(ring)]) + top
+    seat_of = dict(zip(ring["vertex"], seats, strict=True))
+    inside = links.filter(
+        pl.col("tail", "head").is_in(list(seat_of)), pl.col("tail") < pl.col("head")
+    )
+    ends = ends_of(inside.sort("tail", "head").select(pl.col("tail", "head").replace(seat_of)))
+    axes.add_collection(LineCollection(list(places[ends]), colors=shade, linewidths=0.8, alpha=0.5))
+    degree = ring["degree"].to_numpy()
+    sizes = 18 + 70 * degree / max(degree.max(), 1)
+    axes.scatter(places[:, 0], places[:, 1], sizes, color=shade, zorder=2)
+    for (x, y), side, name in zip(places, sides, ring["name"], strict=True):
+        align = "left" if side > 0 else "right"
+        axes.text(x + side * 0.11, y, name, ha=align, va="center", fontsize=8, in_layout=False)

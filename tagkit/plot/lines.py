@@ -1,17 +1,30 @@
 """A series as lines."""
 
+import numpy as np
 import polars as pl
 import polars.selectors as cs
 from matplotlib.ticker import MaxNLocator
+from matplotlib.transforms import offset_copy
 
+from tagkit._display.text import distinct, part
+from tagkit._engine import Array
 from tagkit._model.iso import DAY
 from tagkit.errors import InputError, require_choice
-from tagkit.plot.canvas import COLORS, FAINT, Chart, legend, part, require_kind, short
-from tagkit.plot.names import Names
+from tagkit.plot.canvas import (
+    COLORS,
+    FAINT,
+    Chart,
+    legend,
+    legend_height,
+    names_in,
+    require_kind,
+    without_labels,
+)
 from tagkit.plot.time_axis import time_axis
 from tagkit.view import View
 
 _MOST_STEPS, _MOST_MARKERS = 4_000, 40
+_APART = 2.0  # points between lines that coincide
 _CLOCKS = {"as_of": "valid time", "as_known": "known time"}
 
 
@@ -24,16 +37,23 @@ def series(
         frame: Instants in the first column, and numbers in some other.
         y: The column to draw. By default, every numeric one.
         by: The column that tells lines apart. By default, the text columns.
-        labels: A view whose labels name the lines of `entity` or `relation`.
+        labels: A view whose labels name the lines. A frame's own `_label` columns do so too.
 
-    >>> series(staff.series("count", 2015, 2022, by="relation"))
+    Returns:
+        A chart in which lines that coincide run side by side, and a missing step is a gap.
+
+    Raises:
+        InputError: The frame is no series, or a line has several values at one step.
+
+    >>> staff = tagkit.datasets.staff()
+    >>> tagkit.plot.series(staff.series("count", 2015, 2022, by="relation"))
     Chart('count by relation')
     """
     require_kind("frame", frame, pl.DataFrame)
     if labels is not None:
         require_kind("labels", labels, View)
     measures, groups = _roles(frame, y, by)
-    title = short(", ".join(measures) + (f" by {', '.join(groups)}" if groups else ""), 72)
+    title = ", ".join(measures) + (f" by {', '.join(groups)}" if groups else "")
     points = _points(frame, measures, groups)
     if points.is_empty():
         return Chart.empty(title, "The series has no values.")
@@ -43,26 +63,35 @@ def series(
         )
     peaks = points.group_by("line").agg(pl.max("y")).sort("y", "line", descending=[True, False])
     keys = peaks["line"].head(len(COLORS)).sort().to_list()
-    chart = Chart.titled(title, 3.6)
-    axes, thinned = chart.panel(), False
-    for key, shade in zip(keys, COLORS, strict=False):
-        line = points.filter(line=key).sort("x")
-        thinned |= line.height > _MOST_STEPS
-        marker, line = "o" if line.height <= _MOST_MARKERS else "", _extremes(line)
-        axes.plot(line["x"], line["y"], color=shade, marker=marker, markersize=3.5)
+    names = _line_names(frame, keys, groups, labels)
+    chart = Chart.titled(title, max(3.6, 0.8 + legend_height(names)))
+    axes, steps = chart.panel(), points.select(pl.col("x").unique().sort())
+    lines = [
+        steps.join(points.filter(line=key), "x", "left", maintain_order="left") for key in keys
+    ]
+    lanes = _lanes(np.array([line["y"].to_numpy() for line in lines]))
+    for line, lane, shade in zip(map(_extremes, lines), lanes, COLORS, strict=False):
+        (drawn,) = axes.plot(line["x"], line["y"], "o-", color=shade, markersize=3.5)
+        drawn.set_markevery(_marked(line["y"]))
+        # Moved on the page alone, so that the line's data stay true.
+        lift = (lane - max(lanes) / 2) * _APART
+        drawn.set_transform(offset_copy(axes.transData, chart, y=lift, units="points"))
     if points["x"].n_unique() == 1:
         axes.set_xlim(points["x"][0] - 1, points["x"][0] + 1)
     axes.update_datalim([(points["x"][0], 0)], updatex=False)
     whole = all(frame.schema[name].is_integer() for name in measures)
     axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10], integer=whole))
     axes.grid(axis="y", color=FAINT)
-    axes.set_xlabel(_CLOCKS.get(frame.columns[0], short(frame.columns[0])))
+    axes.set_xlabel(_CLOCKS.get(frame.columns[0], frame.columns[0]))
     time_axis(axes)
     if groups or len(measures) > 1:
-        legend(axes, zip(map(short, _line_names(keys, groups, labels)), COLORS, strict=False))
+        legend(axes, zip(names, COLORS, strict=False))
     return chart.finished(
         part(len(keys), peaks.height, "lines", "those that peak highest"),
-        "Showing the highest and lowest of steps too close to tell apart." if thinned else "",
+        "Lines that coincide are drawn side by side." if any(lanes) else "",
+        "Showing the highest and lowest of steps too close to tell apart."
+        if steps.height > _MOST_STEPS
+        else "",
     )
 
 
@@ -78,7 +107,7 @@ def _roles(frame: pl.DataFrame, y: str | None, by: str | None) -> tuple[list[str
     if not numeric:
         raise InputError(f"a series needs a column of numbers; got {frame.columns}")
     texts = frame.select(cs.string(include_categorical=True) | cs.enum()).columns
-    return numeric if y is None else [y], texts if by is None else [by]
+    return numeric if y is None else [y], without_labels(texts) if by is None else [by]
 
 
 def _points(frame: pl.DataFrame, measures: list[str], groups: list[str]) -> pl.DataFrame:
@@ -102,12 +131,40 @@ def _extremes(line: pl.DataFrame) -> pl.DataFrame:
     run = pl.int_range(pl.len()) * (_MOST_STEPS // 2) // pl.len()
     place, y = pl.int_range(pl.len()), pl.col("y")
     return line.with_columns(run=run).filter(
-        ((place == y.arg_min()) | (place == y.arg_max())).over("run")
+        ((place == y.arg_min().fill_null(0)) | (place == y.arg_max())).over("run")
     )
 
 
-def _line_names(keys: list[str], groups: list[str], labels: View | None) -> list[str]:
-    if labels is None:
-        return keys
-    names = Names.of(labels)
-    return list((names.relations if groups == ["relation"] else names.entities)(keys).values())
+def _lanes(values: Array) -> list[int]:
+    """A number for each line, which differs from that of any line that it runs along."""
+    reach = max(np.nanmax(values), 0) - min(np.nanmin(values), 0)
+    lanes: list[int] = []
+    for line in values:
+        meets = abs(values[: len(lanes)] - line) <= reach / 200
+        # To meet at one step is only to cross, unless there is nothing else of a line to see.
+        lonely = np.isnan(values).any() or len(line) == 1
+        hides = meets.any(1) if lonely else (meets[:, 1:] & meets[:, :-1]).any(1)
+        taken = {lane for lane, is_hidden in zip(lanes, hides, strict=True) if is_hidden}
+        lanes.append(min(set(range(len(values))) - taken))
+    return lanes
+
+
+def _marked(values: pl.Series) -> list[bool]:
+    """Every point of a short line, and of a long one those that no segment would show."""
+    alone = values.shift(1).is_null() & values.shift(-1).is_null()
+    return (alone | (len(values) <= _MOST_MARKERS)).to_list()
+
+
+def _line_names(
+    frame: pl.DataFrame, keys: list[str], groups: list[str], labels: View | None
+) -> list[str]:
+    if labels is not None:
+        names = names_in(labels)
+        return list((names.relations if groups == ["relation"] else names.entities)(keys).values())
+    called = {}
+    if len(groups) == 1 and (label := f"{groups[0]}_label") in frame:
+        pairs = pl.DataFrame({"key": frame[groups[0]].cast(pl.String), "label": frame[label]})
+        called = dict(
+            pairs.filter(pl.col("key").is_in(keys)).drop_nulls().unique().sort("label").rows()
+        )
+    return list(distinct({key: called.get(key, key) for key in keys}).values())

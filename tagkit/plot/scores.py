@@ -1,14 +1,13 @@
 """A benchmark's scores as bars."""
 
-import textwrap
-
 import numpy as np
 import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
+from tagkit._display.text import wrapped
 from tagkit.evaluation import Evaluation
-from tagkit.plot.canvas import BLUE, GREY, ORANGE, Chart, legend, name_rows, require_kind, short
+from tagkit.plot.canvas import BLUE, GREY, ORANGE, Chart, RowNames, legend, require_kind
 
 _MEASURES = (("hits_at_1", "Hits@1", BLUE, -0.2), ("exact_match", "exact set", ORANGE, 0.2))
 
@@ -19,7 +18,13 @@ def evaluation(result: Evaluation) -> Chart:
     Args:
         result: What `tagkit.evaluate` returned. A revision lane gets a panel of its own.
 
-    >>> evaluation(tagkit.evaluate(scale=0.001))
+    Returns:
+        A chart with two bars for each type.
+
+    Raises:
+        InputError: `result` is no evaluation.
+
+    >>> tagkit.plot.evaluation(tagkit.evaluate(scale=0.001))
     Chart('Scores by type of question')
     """
     require_kind("result", result, Evaluation)
@@ -27,9 +32,7 @@ def evaluation(result: Evaluation) -> Chart:
     chart = Chart.titled("Scores by type of question", 0.7 + 2.9 * len(lanes))
     for number, lane in enumerate(lanes, 1):
         axes = chart.panel(len(lanes), 1, number)
-        axes.set_title(
-            textwrap.fill(short(lane.metrics["title"], 180), 100), loc="left", fontsize=9
-        )
+        axes.set_title(wrapped(lane.metrics["title"], 100), loc="left", fontsize=9)
         _draw(axes, lane.scores)
     legend(chart.axes[0], ((name, shade) for _, name, shade, _ in _MEASURES))
     return chart.finished(
@@ -46,6 +49,8 @@ def _draw(axes: Axes, scores: pl.DataFrame) -> None:
             axes.text(1.01, row + shift, text, va="center", fontsize=8, color=GREY)
     low, high = (scores[f"hits_at_1_{end}"].to_numpy() for end in ("low", "high"))
     axes.hlines(rows - 0.2, low, high, color="black")
-    name_rows(axes, [f"{kind} ({count:,})" for kind, count in scores["type", "questions"].rows()])
+    RowNames(f"{kind} ({count:,})" for kind, count in scores["type", "questions"].rows()).write(
+        axes
+    )
     axes.set_xlim(0, 1.12)
     axes.xaxis.set_major_formatter(PercentFormatter(1))

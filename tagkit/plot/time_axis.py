@@ -28,11 +28,6 @@ def time_axis(axes: Axes) -> None:
     axes.xaxis.set_major_formatter(_Spelling())
 
 
-def moment(micros: int, *, exact: bool = False) -> str:
-    """An instant for a caption: to the second, unless it must be told from a close one."""
-    return spell(micros if exact else micros - micros % SECOND).replace("T", " ").removesuffix("Z")
-
-
 class _RoundInstants(Locator):
     def __call__(self) -> Sequence[float]:
         assert self.axis is not None

@@ -3,17 +3,26 @@
 from collections import defaultdict
 
 import polars as pl
-from matplotlib.axes import Axes
-from matplotlib.text import Text
 
+from tagkit._display.text import fitted, part, wrapped
 from tagkit._network.expand import DEEPEST, Expansion
 from tagkit._network.paths import Path
+from tagkit._query.captions import Names
 from tagkit.errors import require_count
-from tagkit.plot.canvas import BLUE, COLORS, GREY, LINE, Chart, legend, part, require_kind, short
-from tagkit.plot.names import Names
+from tagkit.plot.boxes import arrow, blank, box, box_height, letters_across
+from tagkit.plot.canvas import (
+    BLUE,
+    COLORS,
+    GREY,
+    KEY_COLUMNS,
+    Chart,
+    legend,
+    legend_height,
+    require_kind,
+)
 
-_BOX = {"boxstyle": "round,pad=0.25", "facecolor": "#eef4f8", "edgecolor": "#b5c7d3"}
-_MIDDLE_OF = {"left": (0, 0.5), "right": (1, 0.5), "top": (0.5, 1), "bottom": (0.5, 0)}
+_PATH_WIDTH = 56  # letters
+_HOP = 0.4  # inches
 
 
 def walk(expansion: Expansion, *, limit: int = 40) -> Chart:
@@ -23,37 +32,42 @@ def walk(expansion: Expansion, *, limit: int = 40) -> Chart:
         expansion: What `View.expand` returned.
         limit: The most entities to draw. The first few of every branch are kept.
 
-    >>> walk(staff.at(2019).expand("ann", 2, direction="both"))
+    Returns:
+        A chart of the edge that first reached each entity. Arrows point from subject to value.
+
+    Raises:
+        InputError: `expansion` is not the result of `View.expand`.
+
+    >>> staff = tagkit.datasets.staff()
+    >>> tagkit.plot.walk(staff.at(2019).expand("ann", 2, direction="both"))
     Chart('Walk from ann')
     """
     require_kind("expansion", expansion, Expansion)
     require_count("limit", limit, 1)
-    names = Names.of(expansion)
+    names = Names(expansion._engine, expansion._window)
     if expansion.nodes.is_empty():
         return Chart.empty("Walk", f"No root is visible. {names.caption()}")
     tree = _pruned(expansion, limit)
-    called, rows = names.entities(tree["entity"]), _rows(tree)
-    roots = short(", ".join(called[key] for key in tree.filter(depth=0)["entity"]), 64)
+    called, columns = names.entities(tree["entity"]), max(tree["depth"].n_unique(), 2)
+    shown = fitted(called, letters_across(columns))
+    rows, height = _rows(tree, shown)
     relations = names.relations(tree["relation"].drop_nulls().sort())
     shades = dict(zip(relations, COLORS, strict=False))
-    height, columns = max(rows.values()) + 1, tree["depth"].n_unique()
-    chart = Chart.titled(f"Walk from {roots}", 1.2 + LINE * max(height, len(shades) + 1))
-    axes = _blank(chart, (-0.02, columns - 0.1), height)
+    key = [(relations[relation], shade) for relation, shade in shades.items()]
+    key += [("other", GREY)] if len(relations) > len(shades) else []
+    roots = ", ".join(called[root] for root in tree.filter(depth=0)["entity"])
+    below = 0.3 + legend_height(name for name, _ in key) / KEY_COLUMNS
+    chart = Chart.titled(f"Walk from {roots}", 0.7 + height + below)
+    axes = blank(chart.panel(), (-0.02, columns - 0.1), height)
     boxes = {
-        key: _box(axes, depth, rows[key], short(called[key], 72 // max(columns, 2)), "left")
-        for key, depth in tree.select("entity", "depth").rows()
+        entity: box(axes, depth, rows[entity], shown[entity], "left")
+        for entity, depth in tree.select("entity", "depth").rows()
     }
     hops = tree.drop_nulls("parent").select("parent", "entity", "relation", "forward")
-    for parent, key, relation, forward in hops.rows():
-        _arrow(
-            axes,
-            (boxes[parent], "right"),
-            (boxes[key], "left"),
-            forward,
-            shades.get(relation, GREY),
-        )
-    others = [("other", GREY)] if len(relations) > len(shades) else []
-    legend(axes, [*((short(relations[key], 24), shade) for key, shade in shades.items()), *others])
+    for parent, child, relation, forward in hops.rows():
+        ends = (boxes[parent], "right"), (boxes[child], "left")
+        arrow(axes, *ends, shades.get(relation, GREY), forward=forward)
+    legend(axes, key, below=True)
     return chart.finished(
         f"{names.caption()} Only the edge that first reached an entity is drawn.",
         part(tree.height, expansion.nodes.height, "entities", "the first of each branch"),
@@ -68,27 +82,40 @@ def path(found: Path | None, *, limit: int = 20) -> Chart:
         found: What `View.path` returned, which may be None.
         limit: The most entities to draw, from the source on.
 
-    >>> path(staff.at(2019).path("ann", "bob", direction="both"))
+    Returns:
+        A chart with the source at the top. Arrows point from subject to value.
+
+    Raises:
+        InputError: `found` is not the result of `View.path`.
+
+    >>> staff = tagkit.datasets.staff()
+    >>> tagkit.plot.path(staff.at(2019).path("ann", "bob", direction="both"))
     Chart('From ann to bob')
     """
     require_count("limit", limit, 1)
     if found is None:
-        return Chart.empty("No path", "No chain of edges joins the two at this point.")
+        return Chart.empty("No path", "No chain of edges joins the two in this view.")
     require_kind("found", found, Path)
-    names, keys = Names.of(found), found.nodes[:limit]
+    names, keys = Names(found._engine, found._window), found.nodes[:limit]
     called = names.entities([*keys, found.nodes[-1]])
-    title = f"From {short(called[keys[0]])} to {short(called[found.nodes[-1]])}"
-    chart = Chart.titled(title, 0.7 + 0.6 * len(keys))
-    axes = _blank(chart, (-1, 2), len(keys))
-    boxes = [_box(axes, 0, row, short(called[key], 48), "center") for row, key in enumerate(keys)]
+    shown = fitted(called, _PATH_WIDTH)
+    step = max(map(box_height, shown.values())) + _HOP
+    chart = Chart.titled(
+        f"From {called[keys[0]]} to {called[found.nodes[-1]]}", 0.7 + step * len(keys)
+    )
+    axes = blank(chart.panel(), (-1, 2), len(keys))
+    boxes = [box(axes, 0, row + 0.5, shown[key], "center") for row, key in enumerate(keys)]
     hops = found.edges.head(len(keys) - 1).select("entity", "relation", "confidence")
+    relations = names.relations(hops["relation"])
     for row, (subject, relation, confidence) in enumerate(hops.rows()):
-        _arrow(axes, (boxes[row], "bottom"), (boxes[row + 1], "top"), subject == keys[row], BLUE)
+        ends = (boxes[row], "bottom"), (boxes[row + 1], "top")
+        arrow(axes, *ends, BLUE, forward=subject == keys[row])
         sure = "" if confidence is None else f" ({confidence:g})"
-        text = short(names.relation(relation), 48) + sure
-        axes.text(0.05, row + 0.5, text, va="center", fontsize=9, color=GREY)
+        text = wrapped(relations[relation], _PATH_WIDTH, 2) + sure
+        axes.text(0.05, row + 1, text, va="center", fontsize=9, color=GREY)
+    weight = "" if found.weight is None else f" Its weight is {found.weight:,.10g}."
     return chart.finished(
-        names.caption(), part(len(keys), len(found.nodes), "entities", "the first")
+        names.caption() + weight, part(len(keys), len(found.nodes), "entities", "the first")
     )
 
 
@@ -111,49 +138,23 @@ def _pruned(expansion: Expansion, limit: int) -> pl.DataFrame:
     return nodes.sort("cost", "found").head(limit).sort("found")
 
 
-def _rows(tree: pl.DataFrame) -> dict[str, float]:
-    """Leaves take a row each, and a parent sits midway between its children."""
+def _rows(tree: pl.DataFrame, names: dict[str, str]) -> tuple[dict[str, float], float]:
+    """Each name's inches from the top, and the height of all. A parent is amid its children."""
     children = defaultdict(list)
     for key, parent in tree.select("entity", "parent").rows():
         children[parent].append(key)
     rows: dict[str, float] = {}
-    free = iter(range(tree.height))
 
-    def place(key: str) -> float:
-        below = [place(child) for child in children[key]]
-        rows[key] = (below[0] + below[-1]) / 2 if below else next(free)
-        return rows[key]
+    def height(key: str) -> float:
+        return max(box_height(names[key]), sum(map(height, children[key])))
 
-    for root in children[None]:
-        place(root)
-    return rows
+    def place(keys: list[str], middle: float) -> None:
+        top = middle - sum(map(height, keys)) / 2
+        for key in keys:
+            rows[key] = top + height(key) / 2
+            place(children[key], rows[key])
+            top += height(key)
 
-
-def _blank(chart: Chart, across: tuple[float, float], rows: float) -> Axes:
-    axes = chart.panel()
-    axes.set(xlim=across, ylim=(rows - 0.5, -0.5))
-    axes.set_axis_off()
-    return axes
-
-
-def _box(axes: Axes, x: float, y: float, name: str, align: str) -> Text:
-    return axes.text(x, y, name, ha=align, va="center", fontsize=8.5, bbox=_BOX, in_layout=False)
-
-
-def _arrow(
-    axes: Axes, near: tuple[Text, str], far: tuple[Text, str], forward: bool, shade: str
-) -> None:
-    """Join the sides of two boxes. The head is at the edge's value, whichever way it was walked."""
-    # Many edges meet at the near box, so heads that point there stop short to stay apart.
-    head, gap = ("-|>", 4) if forward else ("<|-", 4 if near[1] == "bottom" else 18)
-    style = {"arrowstyle": head, "color": shade, "shrinkA": gap, "shrinkB": 4}
-    axes.annotate(
-        "",
-        _MIDDLE_OF[far[1]],
-        _MIDDLE_OF[near[1]],
-        xycoords=far[0],
-        textcoords=near[0],
-        arrowprops=style,
-        fontsize=8,
-        in_layout=False,
-    )
+    whole = sum(map(height, children[None]))
+    place(children[None], whole / 2)
+    return rows, whole

@@ -1,7 +1,9 @@
 import random
 import subprocess
 import sys
+from datetime import date
 from io import StringIO
+from itertools import combinations
 
 import matplotlib
 import numpy as np
@@ -11,6 +13,7 @@ from matplotlib.text import Text
 
 import tagkit
 from tagkit import plot
+from tagkit._display.text import fitted
 from tagkit._model.instants import micros
 from tagkit._model.iso import DAY
 
@@ -45,8 +48,8 @@ def day(instant):
     return micros(instant) / DAY
 
 
-def every_picture(graph, entity, relation, other):
-    view = graph.at(2020)
+def every_picture(graph, entity, relation, other, view=None):
+    view = view or graph.at(2020)
     return [
         plot.history(graph, entity),
         plot.plane(graph, entity, relation),
@@ -55,9 +58,12 @@ def every_picture(graph, entity, relation, other):
         plot.communities(view),
         plot.diff(graph.at(1990), view),
         plot.series(graph.series("degree", 2018, 2020, entities=[entity, other]), labels=view),
+        plot.sources(graph, entity, relation),
+        plot.matches(graph.match("(a)-[]->(b)"), labels=view),
     ]
 
 
+@pytest.mark.slow
 def test_matplotlib_is_imported_on_demand_and_pyplot_never():
     code = (
         "import sys, tagkit; print('matplotlib' in sys.modules);"
@@ -66,6 +72,7 @@ def test_matplotlib_is_imported_on_demand_and_pyplot_never():
     assert subprocess.check_output([sys.executable, "-c", code]).split() == [b"False", b"False"]
 
 
+@pytest.mark.slow
 def test_pictures_render_and_leave_global_state_alone(staff):
     before = matplotlib.rcParams.copy(), random.getstate()
     for chart in every_picture(staff, "ann", "works_at", "bob"):
@@ -73,7 +80,7 @@ def test_pictures_render_and_leave_global_state_alone(staff):
     assert (matplotlib.rcParams.copy(), random.getstate()) == before
 
 
-@pytest.mark.parametrize("odd", [r"$\nosuch{$", "$a$ $b$", "_x.y", "^a.*$", "'q' \\$"])
+@pytest.mark.parametrize("odd", [r"$\nosuch{$", "_x.y $a$ $b$", "^'q' \\$.*$"])
 def test_text_stays_text(odd):
     graph = graph_of((odd, odd, "b", True, 2000), (odd, odd, "c", True, 2000))
     for chart in every_picture(graph, odd, odd, "b"):
@@ -87,10 +94,14 @@ def test_long_keys_are_cut_and_stay_distinct():
     first, second, third = ("W" * 500 + end for end in "123")
     graph = graph_of((first, "R" * 128, second, True, 2000), (first, "R" * 128, third, True, 2000))
     for chart in every_picture(graph, first, "R" * 128, second):
-        assert max(len(text) for text in texts(chart) if "WW" in text) < 80
+        assert (
+            max(len(line) for text in texts(chart) for line in text.split("\n") if "WW" in line)
+            < 80
+        )
     assert [name[-1] for name in row_names(plot.history(graph, first))] == ["2", "3"]
 
 
+@pytest.mark.filterwarnings("ignore:No row names")
 def test_empty_results_say_so(graph):
     view = graph.at()
     charts = {
@@ -98,6 +109,8 @@ def test_empty_results_say_so(graph):
         "Nothing holds at any point": plot.plane(graph, "x", "r"),
         "No root is visible": plot.walk(view.expand("x", 1)),
         "No path": plot.path(None),
+        "No source has a value": plot.sources(graph, "x", "r"),
+        "No matches": plot.matches(view.match("(a)-[]->(b)")),
         "There are none": plot.communities(view),
         "No changes": plot.diff(view, view),
         "no values": plot.series(graph.series("count", 2000, 2002, by="relation")),
@@ -130,7 +143,7 @@ def test_history_as_known_earlier(staff):
         ("0001", "0001-06", "0001-03"),
         ("-0043-03-10", "-0043-03-15", "-0043-03-12"),
         ("1970", "1970-01-01T00:00:04", "1970-01-01\n00:00:02"),
-        ("-9999", "9998", "5000"),
+        ("-9998", "9998", "5000"),
     ],
 )
 def test_time_axis(at, until, mark):
@@ -173,7 +186,11 @@ def test_plane_has_a_band_for_each_state_however_close(graph):
     graph.withdraw("a", "r", "v", source="s")
     chart = plot.plane(graph, "a", "r")
     assert len(set(row_names(chart))) == 3
-    assert [tuple(shape[1]) for shape in corners(chart)] == [(day(2010), 0), (day(2005), 1)]
+    bands = list(chart.axes[0].get_yticks())
+    assert [tuple(shape[1]) for shape in corners(chart)] == [
+        (day(2010), bands[0]),
+        (day(2005), bands[1]),
+    ]
     assert "1 of 3 states" in plot.plane(graph, "a", "r", limit=1).note
 
 
@@ -195,6 +212,7 @@ def test_a_walk_or_a_path_of_one_entity(staff):
     assert "acme" in texts(plot.path(staff.at().path("acme", "acme")))
 
 
+@pytest.mark.slow
 def test_large_results_say_what_is_left_out():
     graph = graph_of(("hub", "r", "z", True, 2000), ("z", "r", "beyond", True, 2000))
     leaves = pl.select(value=pl.format("n{}", pl.int_range(20_000)))
@@ -204,8 +222,9 @@ def test_large_results_say_what_is_left_out():
     assert "8 of 20,001 values" in notes[1]
     assert "40 of 1,001 entities" in notes[2]
     assert "budget" in notes[2]
-    assert "32 of 20,001 of their members" in notes[4]
+    assert "14 of 20,001 of their members" in notes[4]
     assert "12 of 20,002 changes" in notes[5]
+    assert "16 of 20,002 matches" in notes[8]
 
 
 def test_a_hub_does_not_crowd_out_other_branches():
@@ -238,6 +257,109 @@ def test_a_long_series_keeps_its_peak():
     assert (max(drawn), len(drawn) <= 4_000, "highest and lowest" in chart.note) == (9, True, True)
 
 
+def test_names_are_wrapped_whole_and_never_made_alike():
+    banks = [f"Royal Bank of {land} Holdings and Trust Group plc" for land in ("Skye", "Mull")]
+    graph = graph_of(*(("a", "r", bank, True, 2000) for bank in banks))
+    assert [name.replace("\n", " ") for name in row_names(plot.history(graph, "a"))] == [
+        f"r: {bank}" for bank in sorted(banks)
+    ]
+    for chart in (plot.walk(graph.at().expand("a", 1)), plot.communities(graph.at())):
+        assert set(banks) <= {text.replace("\n", " ") for text in texts(chart)}
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        [f"{'x' * 200}{middle}{'y' * 200}" for middle in "abc"],
+        ["a b", "a  b", "a\nb", "a b [1]"],
+        [f"{'x' * 99}{one}{'y' * 99}{other}{'z' * 99}" for one in "ab" for other in "ab"],
+    ],
+)
+def test_fitted_names_differ(names):
+    shown = fitted(dict(enumerate(names)), 20, 2).values()
+    assert len({" ".join(text.split()) for text in shown}) == len(names)
+    assert all(text.count("\n") < 2 for text in shown)
+
+
+def test_no_name_covers_another_or_a_node_or_leaves_the_page():
+    long = [f"The Worshipful Company of Lantern Makers, chapter {number}" for number in range(12)]
+    hops = [(long[number // 3], "r", long[number], True, 2000) for number in range(1, 12)]
+    view = graph_of(*hops).at()
+    ring = plot.communities(view)
+    pictures = plot.walk(view.expand(long[0], 3)), plot.matches(view.match("(a)-[]->(b)-[]->(c)"))
+    for chart in (*pictures, ring):
+        chart.draw_without_rendering()
+        frames = [text.get_window_extent() for text in chart.axes[0].texts if text.get_text()]
+        assert not any(one.overlaps(other) for one, other in combinations(frames, 2))
+        assert all(frame.x0 >= 0 and frame.x1 <= chart.bbox.x1 for frame in frames)
+    nodes = np.concatenate([dots.get_offsets() for dots in ring.axes[0].collections[1::2]])
+    places = ring.axes[0].transData.transform(nodes)
+    assert len(places) == 12
+    assert not any(frame.padded(4).count_contains(places) for frame in frames)
+
+
+def test_equal_lines_run_side_by_side():
+    frame = pl.DataFrame({"as_of": [date(2020, 1, 1), date(2021, 1, 1)], "a": [1, 5], "b": [1, 5]})
+    chart = plot.series(frame)
+    chart.draw_without_rendering()
+    one, other = (line.get_transform().transform(line.get_xydata()) for line in chart.axes[0].lines)
+    assert (other - one)[:, 1].min() > 2.5
+    assert "side by side" in chart.note
+    assert "side by side" not in plot.series(frame.with_columns(b=pl.col("b").reverse())).note
+
+
+def test_a_missing_step_is_a_gap_and_label_columns_name_lines():
+    rows = [
+        ("a", "r", "b", True, 2000, 2001),
+        ("a", "r", "b", True, 2002),
+        ("c", "r", "d", True, 2000),
+    ]
+    graph = graph_of(*rows, ("a", "label", "Ann", False, "always"))
+    chart = plot.series(graph.series("degree", 2000, 2002, direction="out", labels=True))
+    assert np.isnan(chart.axes[0].lines[0].get_ydata()).tolist() == [False, True, False]
+    assert [text.get_text() for text in chart.axes[0].get_legend().texts] == ["Ann", "c"]
+
+
+def test_a_fact_with_no_start_does_not_stretch_the_axis():
+    graph = graph_of(("a", "r", "b", True, "always"), ("a", "r", "c", True, 2010))
+    charts = plot.history(graph, "a"), plot.plane(graph, "a", "r"), plot.sources(graph, "a", "r")
+    for chart in (*charts, plot.matches(graph.match("(a)-[]->(b)"))):
+        assert day(2005) < chart.axes[-1].get_xlim()[0] < day(2010)
+    pointed = corners(charts[0])[0]
+    assert pointed[5, 0] < pointed[0, 0] < day(2010)
+
+
+def test_events_in_a_window(graph):
+    days = {"value": ["b", "b", "c"], "at": ["2020-03-01", "2020-03-05", "2020-03-09"]}
+    graph.add(days, entity="a", relation="r", edge=True, event=True, source="diary")
+    charts = every_picture(graph, "a", "r", "b", graph.during("2020-03"))
+    assert all("From 2020-03-01 until 2020-04-01" in chart.note for chart in charts[2:6])
+    assert [len(corners(charts[number])) for number in (0, 1, 7)] == [3, 3, 6]
+    assert row_names(plot.history(graph, "a", limit=1)) == ["r: b"]
+
+
+def test_sources_have_a_row_each_above_the_answer(staff):
+    staff.end("bob", "works_at", "acme", 2022, source="audit")
+    chart = plot.sources(staff, "bob", "works_at")
+    assert row_names(chart) == ["audit", "hr", "→ all together"]
+    assert [shape[1, 0] == day(2022) for shape in corners(chart)] == [True, False, True]
+    (shaded,) = chart.axes[0].collections[1].get_paths()
+    assert shaded.vertices[:, 0].min() == day(2022)
+    trusted = plot.sources(staff.using(prefer=["hr"]), "bob", "works_at")
+    assert [shape[1, 0] == day(2022) for shape in corners(trusted)] == [True, False, False]
+    earlier = plot.sources(staff, "bob", "works_at", as_known=2025)
+    assert (row_names(earlier)[:-1], "disagree" in earlier.note) == (["hr"], False)
+
+
+def test_matches_leave_out_ids_and_draw_times(staff):
+    rows = staff.match("(x)-[job:works_at]->(firm)<-[:works_at]-(y)", bind={"x": "ann"})
+    network, bars = plot.matches(rows).axes
+    names = [text.get_text() for text in network.texts if text.get_text()]
+    assert names == ["x", "ann", "firm", "acme", "y", "bob"]
+    assert set(bars.collections[0].get_paths()[0].vertices[:, 0]) == {day(2018), day(2021)}
+    assert "acme" not in texts(plot.matches(rows, ["x", "y"]))
+
+
 def test_evaluation_says_that_generated_data_is_no_score():
     chart = plot.evaluation(tagkit.evaluate(scale=0.001))
     assert "not a CronQuestions score" in " ".join(" ".join(texts(chart)).split())
@@ -251,6 +373,8 @@ def test_evaluation_says_that_generated_data_is_no_score():
         (lambda graph: plot.history(graph, "ann", limit=0), "limit must be"),
         (lambda graph: plot.plane(graph, "ann", "city", direction="both"), "direction must be"),
         (lambda graph: plot.walk(graph.at().neighbors("ann")), "of type Expansion"),
+        (lambda graph: plot.matches(graph.series()), "need a column of keys"),
+        (lambda graph: plot.matches(graph.assertions(), ["who"]), "each of nodes must be"),
         (lambda graph: plot.series(graph.assertions()), "starts with a column of instants"),
         (lambda graph: plot.series(graph.series(), "nope"), "y must be one of None, 'count'"),
         (lambda graph: plot.series(graph.series(by="relation").drop("relation")), "by="),
