@@ -1,8 +1,10 @@
 import polars as pl
 import pytest
+from hypothesis import given, settings
 
 import tagkit
 from benchmarks.communities import generated, tree
+from tests import histories
 from tests.narration import Recorder, cliques, faithful, items_in, letter_counts, link, state
 
 SMALL = tagkit.Recipe(max_size=4, resolution=0.3)
@@ -142,3 +144,20 @@ def test_a_lens_has_its_own_themes(graph):
         assert [themes.refreshed for themes in found] == [not carried] * 3
     assert "b0" not in graphs[1].at().answer("Give me an overview", faithful).text
     assert "a0" not in graphs[2].at().answer("Give me an overview").text
+
+
+@pytest.mark.slow
+@settings(max_examples=10)
+@given(histories.histories(tuple("abcdefgé"), sizes=(25, 50), edges=0.8, events=True))
+def test_every_theme_cites_what_holds_inside_it_as_more_becomes_known(rows):
+    graph, recipe = histories.replayed(rows), tagkit.Recipe(max_size=2, min_size=2)
+    instants = sorted(histories.AS_OF)
+    for step, known in enumerate(sorted({known for _, known in histories.points(rows)})[-3:]):
+        view = histories.window(graph, instants[1], instants[-2], known)
+        themes = view.themes(faithful, recipe=recipe, min_new_rows=1000 * (step % 2))
+        for theme, size, cited in themes.tree["theme", "size", "cited"].rows():
+            members = themes.members_of(theme)
+            inside = view.facts().filter(
+                pl.col("entity").is_in(members), ~pl.col("edge") | pl.col("value").is_in(members)
+            )
+            assert len(members) == size and set(cited) <= set(inside["id"])
