@@ -31,7 +31,8 @@ def run(scale: float = 1.0) -> Iterator[Ratio]:
     rows = int(1_000_000 * scale)
     with tempfile.TemporaryDirectory() as scratch, ExitStack() as workers:
         archive = subprocess.check_output(["git", "archive", RELEASE, "tagkit"], cwd=ROOT)
-        tarfile.open(fileobj=io.BytesIO(archive)).extractall(scratch, filter="data")
+        with tarfile.open(fileobj=io.BytesIO(archive)) as source:
+            source.extractall(scratch, filter="data")
         sides = []
         for number, package in enumerate((ROOT, scratch)):
             worker = workers.enter_context(_worker(Path(package)))

@@ -337,9 +337,9 @@ class Engine:
         return self._index.terms.decode(self._index.named(as_known))
 
     def is_entity(self, keys: pl.Series, as_known: int = OPEN) -> pl.Series:
-        """Whether each key is one of `entities`, without listing them."""
-        codes = self._index.canonical(self._index.terms.encode(keys))
-        return (self._index.first_named(codes) <= min(as_known, OPEN - 1)).fill_null(False)
+        """Whether each key, or code, is one of `entities`, without listing them."""
+        codes = self._index.terms.encode(keys) if keys.dtype == pl.String else keys
+        return self._index.first_named(self._index.canonical(codes)) <= min(as_known, OPEN - 1)
 
     def encode(self, keys: pl.DataFrame) -> pl.DataFrame:
         """Replace the text in `entity`, `relation` and `value` with codes; null if it has none.

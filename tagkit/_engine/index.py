@@ -25,8 +25,9 @@ from tagkit._model.columns import (
 )
 from tagkit._model.declarations import cardinality_spans, declared, is_declaration
 from tagkit._model.frames import CORES, MANY_ROWS, between, side_by_side
+from tagkit._model.intervals import stretch_numbers
 from tagkit._model.keys import fold_keys
-from tagkit._model.resolution import starts
+from tagkit._model.resolution import has_company, starts
 from tagkit._model.window import Window
 
 Relations = str | Iterable[str] | None
@@ -85,14 +86,20 @@ class Index:
         """Resolve assertions, given column by column, under `read_declarations`' result."""
         builder = Builder(columns, keep, extras)
         terms, relations = builder.lexicons()
-        return cls((_layer(builder, terms, relations, declarations),), np.zeros(0, bool))
+        builder.keep("declarations", declarations)
+        base = builder.layer(terms, relations, _coded_spans(declarations, relations))
+        return cls((base,), np.zeros(0, bool))
 
     def patched(self, added: pl.DataFrame, touched: pl.Series, declarations: pl.DataFrame) -> Self:
         """This base with `added` assertions, resolving only them and the `touched` base rows."""
         rows, extras = pl.concat([self.assertions(touched), added], how="diagonal"), self.extras
         terms = self.terms.including(added["entity"], added["value"])
         relations = self.relations.including(added["relation"])
-        patch = _layer(Builder(rows.get_column, extras=extras), terms, relations, declarations)
+        builder = Builder(rows.get_column, extras=extras)
+        builder.keep("declarations", declarations)
+        unchanged = declarations is self.declarations and not relations.has_recent
+        spans = self.cardinalities if unchanged else _coded_spans(declarations, relations)
+        patch = builder.layer(terms, relations, spans)
         stale = np.zeros(self.rows.height, bool)
         stale[touched.to_numpy()] = True
         return type(self)((self.layers[0], patch), stale)
@@ -210,13 +217,14 @@ class Index:
         return known["entity"]
 
     def first_named(self, codes: pl.Series) -> pl.Series:
-        """When a row that names each entity is first knowable; null if there is none."""
-        found = []
-        for named in (layer["named"] for layer in self.layers):
-            places = named["entity"].search_sorted(codes.fill_null(0))
-            near = named[places.set(places >= named.height, None)]
-            found.append(pl.when(near["entity"] == codes).then(near["knowable"]))
-        return pl.select(pl.min_horizontal(found)).to_series()
+        """When a row that names each entity is first knowable; `OPEN` if there is none."""
+        wanted, first = codes.fill_null(_NO_CODE).to_numpy(), np.full(len(codes), OPEN)
+        for layer in self.layers:
+            if (named := layer["named"]).height:
+                places = layer.directory("named").nearest(wanted.astype(np.int64) << NODE_BITS)
+                found = named["entity"].to_numpy()[places] == wanted
+                np.minimum(first, named["knowable"].to_numpy()[places], out=first, where=found)
+        return pl.Series(first)
 
     def is_live(self, rows: pl.Series) -> pl.Series:
         """Whether each row is the graph's copy, and not one that the patch has taken over."""
@@ -258,13 +266,16 @@ class Index:
     def carried(self, names: Sequence[str], rows: pl.Series) -> dict[str, pl.Series]:
         """The same for columns that the rules do not read, kept ones among them."""
         base, *patches = self.layers
-        first_late, late = base.rows.height, rows.clear()
-        if patches and names and len(late := (rows >= first_late).arg_true()):
+        first_late = base.rows.height
+        late = (rows >= first_late).arg_true() if patches and names else None
+        if late is not None and len(late):
             in_patch, rows = rows[late] - first_late, rows.clip(None, first_late - 1)
 
         def column(name: str) -> pl.Series:
             cells = base.carried[name](rows)
-            return cells.scatter(late, patches[0].carried[name](in_patch)) if len(late) else cells
+            if late is None or late.is_empty():
+                return cells
+            return cells.scatter(late, patches[0].carried[name](in_patch))
 
         threads = min(len(names), CORES) if len(rows) >= MANY_ROWS else 1
         return dict(zip(names, side_by_side(column, names, threads=threads), strict=True))
@@ -283,6 +294,8 @@ class Index:
         return self.rows.select(pl.col("hold") | names).to_series()
 
     def ids(self, rows: pl.Series) -> pl.Series:
+        if len(self.layers) == 1:
+            return self.layers[0].carried["id"](rows)
         return self.carried(["id"], rows)["id"]
 
     def assertions(self, rows: pl.Series) -> pl.DataFrame:
@@ -317,15 +330,18 @@ class Index:
 
     @cached_property
     def repeated(self) -> pl.Series:
-        """By rectangle: whether another row states the same fact. Events repeat nothing."""
+        """By rectangle: whether another, known at the same time, states its fact. No event does."""
         flags = []
         for layer in self.layers:
             order = layer["by_value"]["entry"]
-            listed = layer.rectangles.select("row", *PAIR, "value")[order]
-            leads = listed.select(starts(*PAIR, "value")).to_series()
-            crowded = ~leads | ~leads.shift(-1, fill_value=True)
+            leads = layer.rectangles.select(*PAIR, "value")[order].select(starts(*PAIR, "value"))
+            listed = order.to_frame().with_columns(fact=leads.to_series().cum_sum())
+            crowded = listed.filter(has_company("fact"))
+            crowded = crowded.hstack(layer.rectangles.select("row", *_KNOWN)[crowded["entry"]])
+            crowded = crowded.filter(~layer.rows["event"][crowded["row"]])
+            shared = stretch_numbers(crowded, ["fact"], *_KNOWN).is_duplicated()
             repeated = np.zeros(len(order), bool)
-            repeated[order.filter(crowded & ~layer.rows["event"][listed["row"]]).to_numpy()] = True
+            repeated[crowded["entry"].filter(shared).to_numpy()] = True
             flags.append(pl.Series("repeated", repeated))
         return pl.concat(flags, rechunk=True)
 
@@ -343,6 +359,8 @@ class Index:
 
 
 _CODED_INSTANTS = ("at", "until", "knowable", *BOUNDS)
+_NO_CODE = 2**31 - 1
+_KNOWN = ("known_from", "known_to")
 _ENDS = ("until", "valid_to", "known_to")
 _NO_INSTANT = pl.Series([None], dtype=pl.Int64)
 
@@ -358,13 +376,6 @@ def read_declarations(rows: pl.DataFrame) -> pl.DataFrame:
     if rows.is_empty():
         return _NO_DECLARATIONS
     return declared(Index.build(rows.get_column, _NO_DECLARATIONS).whole_timeline())
-
-
-def _layer(
-    builder: Builder, terms: Lexicon, relations: Lexicon, declarations: pl.DataFrame
-) -> Layer:
-    builder.keep("declarations", declarations)
-    return builder.layer(terms, relations, _coded_spans(declarations, relations))
 
 
 def _coded_spans(declarations: pl.DataFrame, relations: Lexicon) -> pl.DataFrame:

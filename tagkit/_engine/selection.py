@@ -8,7 +8,7 @@ import polars as pl
 
 from tagkit._engine import visibility
 from tagkit._engine.index import Index
-from tagkit._model.columns import ALWAYS, ASSERTION, FACT, INSTANT, OPEN, TIMELINE
+from tagkit._model.columns import ALWAYS, ASSERTION, FACT, INSTANT, OCCURRENCE, OPEN, TIMELINE
 from tagkit._model.frames import gathered
 from tagkit._model.resolution import starts
 from tagkit._model.window import Window
@@ -98,7 +98,8 @@ class Selection(Rows):
     """Some rectangles of the timeline, each with its row.
 
     They also have the four bounds, `rectangle` (a number, as `row` is), `repeated` (whether another
-    row that is no event states the same fact) and, after a lookup, `probe`.
+    row, known at the same time, states the same fact; never for an event) and, after a lookup,
+    `probe`.
     """
 
     _whole, _of_a_fact = TIMELINE, FACT
@@ -128,17 +129,16 @@ class Selection(Rows):
         crowded = (~leads | ~leads.shift(-1, fill_value=True)).arg_true()
         if crowded.is_empty():
             return self
-        rivals = self[crowded].codes("entity", "value", "event", "row")
-        fact = (leads.cum_sum()[crowded].cast(pl.UInt64) * 2**32).alias("fact")
-        if "probe" in self._picked:
-            # A probe fixes one end, so the two together tell its facts apart.
-            fact += rivals["entity"] ^ rivals["value"]
-        else:
-            fact += rivals["value"]
-        if events and rivals["event"].all() and not self.is_cut:
-            return self
-        if events and rivals["event"].any():
-            fact = rivals.select(fact, pl.when("event").then("row")).to_struct()
+        rivals = self[crowded]
+        ends = rivals.codes("entity", "value") if "probe" in self._picked else rivals.codes("value")
+        # A probe fixes one end, so the two together tell its facts apart.
+        far_end = ends["value"] ^ ends["entity"] if "entity" in ends else ends["value"]
+        fact = (leads.cum_sum()[crowded].cast(pl.UInt64) * 2**32 + far_end).alias("fact")
+        if events and OCCURRENCE in self._index.extras:
+            flags = rivals.codes("event", "row")
+            if flags["event"].all() and not self.is_cut:
+                return self
+            fact = flags.select(fact, pl.when("event").then("row")).to_struct()
         repeats = crowded.filter(~fact.is_first_distinct())
         if repeats.is_empty():
             return self

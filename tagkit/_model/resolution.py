@@ -57,14 +57,11 @@ def replaced(rows: pl.DataFrame) -> pl.Series:
     next_version = (
         pl.when(starts(*statement)).then(OPEN).when(starts("knowable")).then(knowable.shift())
     )
-    versions = (
-        rows.select(*versioned, "knowable", moment=_first_row_of(*PAIR, "at"))
-        .with_row_index("row")
-        .filter(_has_company("moment"))
-        .sort(*statement, "row")
-        .select("row", replaced=next_version.forward_fill())
-    )
     never = pl.repeat(OPEN, rows.height, dtype=pl.Int64, eager=True).alias("replaced")
+    versions = rows.select(*versioned, "knowable", moment=_first_row_of(*PAIR, "at"))
+    if (versions := versions.with_row_index("row").filter(has_company("moment"))).is_empty():
+        return never
+    versions = versions.sort(*statement, "row").select("row", replaced=next_version.forward_fill())
     return never.scatter(versions["row"], versions["replaced"])
 
 
@@ -89,6 +86,12 @@ def rectangles(
     lives = lives.with_columns(pair="first_row")
     may_end = lives.filter(pl.col("pair") == pl.col("pair").shift(-1), ~is_event)
     enders = _enders(may_end, cardinalities)
+    if enders.is_empty():
+        # Each row holds for just its own span, as is usual for edges and events.
+        whole = lives.filter(may_hold | is_event)
+        return whole.select(
+            "row", valid_from=at, valid_to=until, known_from=known_from, known_to=known_to
+        )
     spans = _ended(rows, lives.filter(may_hold), enders)
     if rows["event"].any():
         retractions = enders.filter(rows["retraction"][enders["row"]])
@@ -171,7 +174,8 @@ def _first_row_of(*columns: str) -> pl.Expr:
     return pl.when(starts(*columns)).then(pl.int_range(pl.len(), dtype=pl.UInt32)).forward_fill()
 
 
-def _has_company(group: str) -> pl.Expr:
+def has_company(group: str) -> pl.Expr:
+    """Whether a row next to this one is of the same group."""
     return (pl.col(group) == pl.col(group).shift()) | (pl.col(group) == pl.col(group).shift(-1))
 
 

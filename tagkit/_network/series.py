@@ -1,6 +1,7 @@
 """A measure of the graph at each step of a series."""
 
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from typing import Literal, get_args
 
 import numpy as np
@@ -34,7 +35,8 @@ def require_unused(measure: object, **options: object) -> None:
 def counts(engine: Engine, steps: Steps, relations: Relations, by: By | None) -> pl.DataFrame:
     """How many facts and events hold at each step."""
     require_choice("by", by, (None, *get_args(By)))
-    held = steps.across(engine.holding(None, known_relations(engine, relations), ordered=False))
+    relations = known_relations(engine, relations)
+    held = steps.across(partial(engine.holding, relations=relations, ordered=False))
     if by is None:
         return steps.instants.to_frame().with_columns(count=_tally(steps, held, None, 1).ravel())
     cells = held.codes(by).to_series()
@@ -62,12 +64,13 @@ def degrees(
     ends = {"out": ["entity"], "in": ["value"], "both": ["entity", "value"]}[direction]
     relations = relation_names(relations)
 
-    def usable(held: Selection) -> Selection:
-        return steps.across(held).visible(steps.whole, steps.axis)
+    def usable(select: Callable[..., Selection]) -> Selection:
+        held = steps.across(partial(select, relations=relations, edges=True))
+        return held.visible(steps.whole, steps.axis)
 
     if entities is None:
         warn_of_names(engine, relations=relations)
-        held = usable(engine.holding(None, relations, edges=True, ordered=False))
+        held = usable(partial(engine.holding, ordered=False))
         return _all_degrees(engine, steps, held, ends)
     asked = pl.Series(
         "entity", list(dict.fromkeys(engine.canonical(fold_keys(entities, "entities")))), pl.String
@@ -77,7 +80,7 @@ def degrees(
     total = np.zeros((len(asked), len(steps)), np.int64)
     for end in ends:
         way: Literal["out", "in"] = "out" if end == "entity" else "in"
-        held = usable(engine.touching(places["entity"], way, None, relations, edges=True))
+        held = usable(partial(engine.touching, places["entity"], way))
         groups = held.codes(end).to_series().replace_strict(places["entity"], places["place"])
         total += _tally(steps, held, groups, len(asked))
     return _table(steps, asked, "degree", total)

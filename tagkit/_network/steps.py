@@ -1,14 +1,14 @@
 """The calendar steps of a series, along either clock."""
 
 import re
-from collections.abc import Iterable
-from typing import Literal
+from collections.abc import Callable, Iterable
+from typing import Literal, cast
 
 import numpy as np
 import polars as pl
 
 from tagkit._engine import Selection, Window
-from tagkit._model.columns import ALWAYS, INSTANT
+from tagkit._model.columns import ALWAYS, INSTANT, OCCURRENCE
 from tagkit._model.instants import Instant, spell
 from tagkit._progress import progress
 from tagkit._query.clocks import instant_or_now, known_instant, settle
@@ -59,21 +59,24 @@ class Steps:
                     bounds[step], bounds[step + 1] if periods else bounds[step] + 1, self.fixed
                 )
 
-    def across(self, held: Selection) -> Selection:
-        """Those of some rectangles that reach across the fixed clock's instant."""
-        other = "known" if self.axis == "valid" else "valid"
-        since, until = pl.col(f"{other}_from"), pl.col(f"{other}_to")
-        return held.filter((since <= self.fixed) & (until > self.fixed))
+    def across(self, select: Callable[[Window | None], Selection]) -> Selection:
+        """The rectangles that a read of the engine has across the fixed clock's instant."""
+        if self.axis == "valid":
+            return select(Window.ever(self.fixed))
+        since, until = pl.col("valid_from"), pl.col("valid_to")
+        return select(None).filter((since <= self.fixed) & (until > self.fixed))
 
     def spans(self, held: Selection) -> pl.DataFrame:
         """`first, after`: the steps at which each rectangle counts."""
-        since, until, event = held.codes(f"{self.axis}_from", f"{self.axis}_to", "event")
-        instants = self._bounds[:-1]
-        first = instants.search_sorted(since)
-        if self.over == "period" or (self.over is None and event.any()):
-            by_period = self._bounds[1:].search_sorted(since, "right")
-            first = by_period if self.over else by_period.zip_with(event, first)
-        return pl.DataFrame({"first": first, "after": instants.search_sorted(until)})
+        since, until = pl.col(f"{self.axis}_from"), pl.col(f"{self.axis}_to")
+        instants = pl.lit(self._bounds[:-1])
+        by_period = pl.lit(self._bounds[1:]).search_sorted(since, "right")
+        first = by_period if self.over == "period" else instants.search_sorted(since)
+        if self.over is None and OCCURRENCE in held.extras:
+            event = held.codes("event").to_series()
+            first = by_period if event.all() else pl.when(event).then(by_period).otherwise(first)
+        bounds = held.codes(f"{self.axis}_from", f"{self.axis}_to")
+        return bounds.select(first=first, after=instants.search_sorted(until))
 
     def stack(self, tables: Iterable[pl.DataFrame]) -> pl.DataFrame:
         """One table for each step, end to end, behind the step's instant."""
@@ -116,7 +119,9 @@ def steps_of(
     else:
         fixed = known_instant(store, as_known)
         if start is None:
-            earliest, covered = _beginnings(indexer.engine().holding(Window.ever(fixed)), over)
+            earliest, covered = _beginnings(
+                indexer.engine().holding(Window.ever(fixed), ordered=False), over
+            )
     if start is not None:
         bounds = _bounds(instant_or_now(start, "start", now), last, every)
     elif earliest is None:
@@ -128,13 +133,12 @@ def steps_of(
 
 def _beginnings(held: Selection, over: Over | None) -> tuple[int | None, int | None]:
     """The first instant of anything that has a start, and of what is counted by period."""
-    since = pl.col("valid_from").filter(pl.col("valid_from") > ALWAYS)
-    by_period = pl.col("event") if over is None else pl.lit(over == "period")
-    counted = pl.when(by_period, pl.col("valid_from") > ALWAYS).then("valid_from")
-    earliest, covered = (
-        held.codes("valid_from", "event").select(since.min(), b=counted.min()).row(0)
-    )
-    return earliest, covered
+    since = held.codes("valid_from").to_series()
+    since = since.set(since == ALWAYS, None) if since.min() == ALWAYS else since
+    by_period = since if over == "period" else since.clear()
+    if over is None and OCCURRENCE in held.extras:
+        by_period = since.filter(held.codes("event").to_series())
+    return cast(int | None, since.min()), cast(int | None, by_period.min())
 
 
 def _parsed(every: str) -> tuple[int, str]:

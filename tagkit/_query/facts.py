@@ -48,4 +48,4 @@ def history(
     else:
         warn_of_names(engine, unanswered, wanted)
     rows = held.facts().sort("valid_from", "relation", "entity", "value", "id")
-    return rows.select(*_LEADING, pl.exclude(_LEADING))
+    return rows[[*_LEADING, *(name for name in rows.columns if name not in _LEADING)]]

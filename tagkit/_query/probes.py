@@ -57,15 +57,15 @@ def resolve_many(
     known = instant_column(probes, as_known, "as_known", now)
     settle_all(indexer.store, known)
     engine, inward = indexer.engine(), direction == "in"
+    pairs = pl.DataFrame([key_column(probes, name) for name in PAIR])
     # A property's value keeps its bytes, and the engine folds what it does not find.
-    entity = as_text(probes["entity"]) if inward else key_column(probes, "entity")
-    pairs = pl.DataFrame([entity.cast(pl.String), key_column(probes, "relation")])
+    asked = pairs.with_columns(as_text(probes["entity"])) if inward else engine.encode(pairs)
     points = {"start": valid, "stop": valid + 1, "known": known}
-    found = engine.lookup(pairs.with_columns(**points), direction, cast(int, known.max() or now))
+    found = engine.lookup(asked.with_columns(**points), direction, cast(int, known.max() or now))
     found = found.distinct(events=False)
     row, hit = left_join(found.codes("probe").to_series(), probes.height)
-    if hit.has_nulls():
-        _warn_of_unanswered(engine, pairs[row.filter(hit.is_null())], inward)
+    if len(unanswered := row.filter(hit.is_null())):
+        _warn_of_unknown(engine, pairs, asked[unanswered], unanswered, inward)
     answer = "entity" if inward else "value"
     held = found[hit].facts(answer, *FACT[3:], *found.extras).rename({answer: "value"})
     if labels:
@@ -79,10 +79,13 @@ def resolve_many(
     return probes[row].hstack(held.rename(lambda name: beside(name, probes)))
 
 
-def _warn_of_unanswered(engine: Engine, pairs: pl.DataFrame, inward: bool) -> None:
-    keys, relations = pairs["entity"].drop_nulls(), pairs["relation"].drop_nulls().unique()
-    if inward:
-        unknown = keys.filter(engine.encode(keys.to_frame()).to_series().is_null())
-        warn_of_names(engine, relations=relations.to_list(), values=fold(unknown))
-    else:
-        warn_of_names(engine, keys.filter(~engine.is_entity(keys)), relations.to_list())
+def _warn_of_unknown(
+    engine: Engine, pairs: pl.DataFrame, asked: pl.DataFrame, places: pl.Series, inward: bool
+) -> None:
+    """`asked` has the probes at some `places` as they were looked up: inwards, still as text."""
+    keys, relations = engine.encode(asked) if inward else asked
+    unknown = keys.is_null() if inward else ~engine.is_entity(keys)
+    names = pairs["entity"][places.filter(unknown)].drop_nulls()
+    unknown_relations = pairs["relation"][places.filter(relations.is_null())].drop_nulls().unique()
+    entities, values = (names.clear(), names) if inward else (names, names.clear())
+    warn_of_names(engine, entities, unknown_relations.to_list(), values)
