@@ -151,6 +151,7 @@ def compared(case: Case) -> Iterator[Ratio]:
 
 def in_duckdb(case: Case, order: str = "") -> duckdb.DuckDBPyConnection:
     database = duckdb.connect()
+    database.execute("SET enable_progress_bar = false")
     database.register("given", case.events.rename({"at": "day"}))
     database.execute(f"CREATE TABLE events AS FROM given {order}")
     return database

@@ -45,14 +45,11 @@ def match(engine: Engine, window: Window, timing: Anytime, request: Request) -> 
     pattern = parse(request.pattern, _mapping(request.params, "params"))
     _require_fit(pattern, timing)
     bound = _bound(pattern, _mapping(request.bind, "bind"))
-    _warn_of_typos(engine, pattern, bound)
     search = _Search(engine, window, pattern, timing)
     domains = {node: search.source.codes(keys) for node, keys in bound.items()}
     try:
         with stage("matching"):
-            if request.counting:
-                return search.count(domains, limit)
-            found = search.shown(search.rows(domains, limit))
+            found = (search.count if request.counting else search.rows)(domains, limit)
     except TooManyRowsError as error:
         advice = "Fix a variable with bind=, add a filter or a relation, or shorten a chain"
         if isinstance(timing, Ordered):
@@ -62,6 +59,12 @@ def match(engine: Engine, window: Window, timing: Anytime, request: Request) -> 
         raise InputError(
             f"the pattern comes to about {error.rows:,} rows, too many for memory. {advice}"
         ) from None
+    _warn_of_typos(
+        engine, pattern, bound, matched=bool(found if isinstance(found, int) else len(found))
+    )
+    if isinstance(found, int):
+        return found
+    found = search.shown(found)
     for name in map(name_of, pattern.required.named_nodes if request.labels else ()):
         labels = engine.labels(window, found.get_column(name)).alias(beside(f"{name}_label", found))
         found.insert_column(found.get_column_index(name) + 1, labels)
@@ -91,13 +94,18 @@ def _bound(pattern: Pattern, bind: Mapping[str, object]) -> dict[str, pl.Series]
     }
 
 
-def _warn_of_typos(engine: Engine, pattern: Pattern, bound: dict[str, pl.Series]) -> None:
+def _warn_of_typos(
+    engine: Engine, pattern: Pattern, bound: dict[str, pl.Series], *, matched: bool
+) -> None:
+    # A node's only key is known if anything matched, and checking would slow the quickest calls.
+    proven = pattern.required.nodes if matched else ()
+    keys = [one.alias("key") for node, one in bound.items() if len(one) > 1 or node not in proven]
     edges = [edge for clause in pattern.clauses for edge in clause.edges]
     filters = [test for clause in pattern.clauses for test in clause.filters]
     relations = [name for edge in edges for name in edge.relations or ()]
     warn_of_names(
         engine,
-        entities=pl.concat(keys.alias("key") for keys in bound.values()) if bound else (),
+        entities=pl.concat(keys) if keys else (),
         relations=relations + [test.relation for test in filters],
         values=[value for test in filters for value in test.values],
     )

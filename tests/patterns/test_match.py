@@ -119,6 +119,14 @@ def test_typos_warn_once(staff):
     with pytest.warns(tagkit.TagkitWarning, match="'ann'.*'works_at'.*'Oslo'") as caught:
         found = staff.at().match("(x)-[:work_at]->(c {city: 'oslo'})", bind={"x": "Ann"})
     assert (len(caught), found.schema) == (1, {"x": pl.String, "c": pl.String})
+    for bind in ({"x": ["bob", "Ann"]}, {"x": "bob", "y": "Ann"}):
+        with pytest.warns(tagkit.TagkitWarning, match="did you mean 'ann'"):
+            assert (
+                staff.at()
+                .match("(x)-->(c), NOT (y)-->(c)" if "y" in bind else "(x)-->(c)", bind=bind)
+                .height
+                == 1
+            )
 
 
 @pytest.mark.filterwarnings("ignore:No row names")
@@ -139,6 +147,21 @@ def test_a_fact_counts_once_and_each_event_counts(graph):
     assert graph.during(2001).match("(x)-[e:owns]->(y)", count=True) == 1
     assert graph.during(2001).match("(x)-[e:paid]->(y)", count=True) == 3
     assert graph.during(2001).match("(x)-[:paid]->(y)", count=True) == 1
+
+
+def test_a_named_edge_has_the_row_that_a_view_would_list_first(graph):
+    spells = [(2000, None), (2002, 2010), (2004, 2006), (2005, 2008)]
+    add(graph, *(("a", "owns", "b", *spell) for spell in spells), edge=True)
+    began = dict(graph.assertions().select("id", pl.col("at").dt.year()).rows())
+    found = graph.match("(x)-[e:owns]->(y)").sort("start")
+    assert [(began[e], start, end) for _, _, e, start, end in years(found)] == [
+        (2000, 2000, 2002),
+        (2002, 2002, 2004),
+        (2004, 2004, 2005),
+        (2005, 2005, 2008),
+        (2002, 2008, 2010),
+        (2000, 2010, None),
+    ]
 
 
 def test_negation_cuts_a_stretch_and_open_ends_are_null(graph):
