@@ -26,6 +26,7 @@ Area: TypeAlias = tuple[tuple[int, int], tuple[int, int]]
 
 UNSAVED = "#UNSAVED!"
 
+_TEXTS = "sharedstrings.xml"
 _SMALL_GRID = 1_000_000
 _CELL = r'<(?:\w+:)?c\s(?:[^>]*\s)?r="'
 _UNSAVED_FORMULA = (
@@ -96,13 +97,7 @@ def _office_xml(path: Path, archive: ZipFile) -> Workbook:
     unsaved = _UNSAVED_FORMULA.format(
         result="0?" if _is_set(index, "calcPr", "fullCalcOnLoad") else ""
     )
-    shared = archive.read(parts["sharedstrings.xml"]) if "sharedstrings.xml" in parts else b""
-    sizes = (
-        pl.Series([shared.decode(errors="replace")])
-        .str.extract_all(r"(?s)<(?:\w+:)?si\b.*?si(?:/)?>")
-        .explode()
-        .str.len_bytes()
-    )
+    sizes = _text_sizes(archive.read(parts[_TEXTS]) if _TEXTS in parts else b"")
     mended = {}
     for sheet in index.iterfind("{*}sheets/{*}sheet"):
         link = next(value for key, value in sheet.items() if key.endswith("}id"))
@@ -136,12 +131,18 @@ def _is_set(index: ElementTree.Element, element: str, flag: str) -> bool:
     return any(found.get(flag) in ("1", "true") for found in index.iterfind("{*}" + element))
 
 
+def _text_sizes(shared: bytes) -> pl.Series:
+    texts = pl.Series([shared.decode(errors="replace")])
+    sizes = texts.str.extract_all(r"(?s)<(?:\w+:)?si\b.*?si/?>").explode().str.len_bytes()
+    return sizes.cast(pl.Int64)
+
+
 def _require_few_copies(xml: pl.Series, sizes: pl.Series, packed: int) -> None:
     """A long text is stored once, but read as a copy for each cell that has it."""
-    if (sizes.cast(pl.Int64) * xml.str.count_matches('t="s"').item() > most_bytes(packed)).any():
+    if (sizes * xml.str.count_matches('t="s"').item() > most_bytes(packed)).any():
         uses = xml.str.extract_all(r't="s"[^>]*>\s*<(?:\w+:)?v>[0-9]+').explode()
         places = uses.str.extract("([0-9]+)$").cast(pl.Int64, strict=False).clip(0, len(sizes) - 1)
-        require_expansion(int(sizes.cast(pl.Int64).gather(places).sum()), packed)
+        require_expansion(int(sizes.gather(places).sum()), packed)
 
 
 def _without_gaps(xml: pl.Series, name: str, book: Workbook) -> str | None:
