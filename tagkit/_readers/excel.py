@@ -135,14 +135,13 @@ def _table(sheet: _Sheet, names: list[str], above: int, layout: Layout) -> Table
         return table
     kept = lines.is_in(table.lines.implode())
     faults = [] if table.faults is None else [pl.lit(table.faults)]
-    rounded, untyped = {}, set()
+    rounded = {}
     raw = dict(zip(names, grid, strict=False))
     for ours, theirs in layout.match(names).items():
         column = table.cells[theirs]
         if column.dtype != pl.String:
             continue
         if set(map(type, raw.get(theirs, ()))) - {str, type(None)}:
-            untyped.add(theirs)
             large = [type(cell) is float and abs(cell) >= EXACT_FLOATS for cell in raw[theirs]]
             rounded[theirs] = pl.Series(large).filter(kept)
         # Neither is an empty cell: as an end date it would leave the fact open.
@@ -150,7 +149,7 @@ def _table(sheet: _Sheet, names: list[str], above: int, layout: Layout) -> Table
         unsaved = f"{ours} is a formula without a saved result; open and save the workbook"
         faults.append(pl.when(column == UNSAVED).then(pl.lit(unsaved)))
     reasons = pl.select(pl.coalesce(faults)).to_series() if faults else None
-    return replace(table, faults=reasons, rounded=rounded, untyped=untyped)
+    return replace(table, faults=reasons, rounded=rounded)
 
 
 def _spread(

@@ -79,7 +79,9 @@ def load(given: Namespace, output: Output) -> Exit:
         f"{report.recorded:,} recorded, {report.duplicates:,} duplicates,"
         f" {refused.height:,} refused" + (f", {report.removed:,} removed" if report.removed else "")
     )
-    output.result(vars(report) | {"wrote": wrote}, summary, *([refused] if refused.height else []))
+    counts = {"recorded": report.recorded, "duplicates": report.duplicates, "refused": refused}
+    document = counts | {"wrote": wrote, "removed": report.removed}
+    output.result(document, summary, *([refused] if refused.height else []))
     return Exit.ROWS_REFUSED if refused.height else Exit.DONE
 
 

@@ -44,6 +44,15 @@ def test_a_merged_end_counts_for_each_row_wherever_a_stray_cell_is(xlsx, stray):
     assert data.origin.place(1) == "sheet row 5"
 
 
+def test_numbers_stored_as_text_are_kept_as_a_text_file_keeps_them(xlsx):
+    def change(book, sheet):
+        sheet.write_column("F3", ["sum", "5", "6.5"])
+        sheet.write_column("G3", ["code", "007", "12"])
+
+    rows = read(xlsx(change), keep=["sum", "code"], **FACT).rows
+    assert rows["sum", "code"].rows() == [(5, "007"), (6.5, "12")]
+
+
 def test_a_header_of_two_rows(xlsx):
     def change(book, sheet):
         sheet.merge_range("B2:B3", "Who", book.add_format())
