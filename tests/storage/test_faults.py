@@ -51,6 +51,7 @@ def test_real_kills_lose_nothing(tmp_path):
     assert batches >= 4
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("change", CHANGES)
 def test_a_kill_at_each_step_leaves_the_folder_before_or_after(
     folder, tmp_path, monkeypatch, change

@@ -41,9 +41,7 @@ def stored(tmp_path):
 
 @pytest.mark.parametrize("write", WRITES)
 def test_a_write_lets_go_of_its_lock(stored, monkeypatch, write):
-    for step in ("append", "rewrite"):
-        target = f"tagkit._storage.transaction.Transaction.{step}"
-        monkeypatch.setattr(target, interrupt_as_polars_does)
+    monkeypatch.setattr("tagkit._storage.folder.Folder.write", interrupt_as_polars_does)
     with pytest.raises(KeyboardInterrupt) as raised:
         WRITES[write](stored)
     assert not is_held(stored.path / "tagkit.lock")
