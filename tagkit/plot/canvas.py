@@ -21,7 +21,6 @@ BLUE, ORANGE, GREEN, RED = "#0072b2", "#e69f00", "#009e73", "#d55e00"
 COLORS = (BLUE, ORANGE, GREEN, "#cc79a7", "#56b4e9", RED, "#6a4c93", "#8c6d31")
 GREY, FAINT = "#666666", "#dddddd"
 WIDTH, LINE, TEXT_LINE = 9.0, 0.27, 0.15  # inches
-KEY_COLUMNS = 3
 _TITLE_WIDTH, _ROW_WIDTH, _KEY_WIDTH = 76, 48, 30  # letters
 _SCREEN_DPI = 96
 # For scripts that Matplotlib's own font lacks. Those that are installed are used.
@@ -100,7 +99,7 @@ def legend(axes: Axes, entries: Iterable[tuple[str, str]], *, below: bool = Fals
     if not names:
         return
     shown = list(fitted(dict(enumerate(names)), _KEY_WIDTH).values())
-    corner, across = ((0, 0), KEY_COLUMNS) if below else ((1, 1), 1)
+    corner, across = ((0, 0), key_columns(shown)) if below else ((1, 1), 1)
     patches = [Patch(color=shade) for shade in shades]
     axes.legend(
         patches,
@@ -111,6 +110,11 @@ def legend(axes: Axes, entries: Iterable[tuple[str, str]], *, below: bool = Fals
         frameon=False,
         fontsize=9,
     )
+
+
+def key_columns(names: Iterable[str]) -> int:
+    """How many of a key's entries fit side by side."""
+    return 116 // (8 + min(max(map(len, names), default=0), _KEY_WIDTH))
 
 
 def legend_height(names: Iterable[str]) -> float:

@@ -3,8 +3,9 @@
 import numpy as np
 import polars as pl
 import polars.selectors as cs
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
 from matplotlib.ticker import MaxNLocator
-from matplotlib.transforms import offset_copy
 
 from tagkit._display.text import distinct, part
 from tagkit._engine import Array
@@ -24,7 +25,8 @@ from tagkit.plot.time_axis import time_axis
 from tagkit.view import View
 
 _MOST_STEPS, _MOST_MARKERS = 4_000, 40
-_APART = 2.0  # points between lines that coincide
+_CLOSE = 1 / 300  # of the height: lines any closer cover each other
+_STRIPE = 2  # line widths
 _CLOCKS = {"as_of": "valid time", "as_known": "known time"}
 
 
@@ -40,7 +42,7 @@ def series(
         labels: A view whose labels name the lines. A frame's own `_label` columns do so too.
 
     Returns:
-        A chart in which lines that coincide run side by side, and a missing step is a gap.
+        A chart in which lines that run together are striped, and a missing step is a gap.
 
     Raises:
         InputError: The frame is no series, or a line has several values at one step.
@@ -69,13 +71,11 @@ def series(
     lines = [
         steps.join(points.filter(line=key), "x", "left", maintain_order="left") for key in keys
     ]
-    lanes = _lanes(np.array([line["y"].to_numpy() for line in lines]))
-    for line, lane, shade in zip(map(_extremes, lines), lanes, COLORS, strict=False):
-        (drawn,) = axes.plot(line["x"], line["y"], "o-", color=shade, markersize=3.5)
-        drawn.set_markevery(_marked(line["y"]))
-        # Moved on the page alone, so that the line's data stay true.
-        lift = (lane - max(lanes) / 2) * _APART
-        drawn.set_transform(offset_copy(axes.transData, chart, y=lift, units="points"))
+    values, striped = np.array([line["y"].to_numpy() for line in lines]), False
+    for number, line in enumerate(_extremes(line.with_row_index("step")) for line in lines):
+        (drawn,) = axes.plot(line["x"], line["y"], "o-", color=COLORS[number], markersize=3.5)
+        drawn.set_markevery((_alone(line["y"]) | (line.height <= _MOST_MARKERS)).to_list())
+        striped |= _uncover(axes, line, values[:, line["step"].to_numpy()], number)
     if points["x"].n_unique() == 1:
         axes.set_xlim(points["x"][0] - 1, points["x"][0] + 1)
     axes.update_datalim([(points["x"][0], 0)], updatex=False)
@@ -88,7 +88,7 @@ def series(
         legend(axes, zip(names, COLORS, strict=False))
     return chart.finished(
         part(len(keys), peaks.height, "lines", "those that peak highest"),
-        "Lines that coincide are drawn side by side." if any(lanes) else "",
+        "Lines that run together are striped." if striped else "",
         "Showing the highest and lowest of steps too close to tell apart."
         if steps.height > _MOST_STEPS
         else "",
@@ -135,24 +135,37 @@ def _extremes(line: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _lanes(values: Array) -> list[int]:
-    """A number for each line, which differs from that of any line that it runs along."""
-    reach = max(np.nanmax(values), 0) - min(np.nanmin(values), 0)
-    lanes: list[int] = []
-    for line in values:
-        meets = abs(values[: len(lanes)] - line) <= reach / 200
-        # To meet at one step is only to cross, unless there is nothing else of a line to see.
-        lonely = np.isnan(values).any() or len(line) == 1
-        hides = meets.any(1) if lonely else (meets[:, 1:] & meets[:, :-1]).any(1)
-        taken = {lane for lane, is_hidden in zip(lanes, hides, strict=True) if is_hidden}
-        lanes.append(min(set(range(len(values))) - taken))
-    return lanes
+def _uncover(axes: Axes, line: pl.DataFrame, values: Array, number: int) -> bool:
+    """Draw a line again where others cover it, and say whether they do.
+
+    Lines that run together take turns as stripes, and lone points become rings around each other.
+    """
+    reach = np.ptp(np.append(np.nan_to_num(values), 0))
+    meets = abs(values - values[number]) <= reach * _CLOSE
+    shared, places = meets[:, 1:] & meets[:, :-1], line.select("x", "y").to_numpy()
+    turns = pl.DataFrame({"turn": shared[:number].sum(0), "of": shared.sum(0)}).with_row_index()
+    runs = turns.group_by(pl.struct("turn", "of").rle_id().alias("run"), maintain_order=True)
+    stripes = runs.agg(pl.first("index", "turn", "of"), pl.len()).filter(pl.col("of") > 1)
+    paths, styles = [], []
+    for first, turn, of, length in stripes.drop("run").rows():
+        paths.append(places[first : first + length + 1])
+        styles.append((turn * _STRIPE, (_STRIPE, (of - 1) * _STRIPE)))
+    if paths:
+        axes.add_collection(
+            LineCollection(
+                paths, colors=COLORS[number], linestyles=styles, linewidths=2.4, zorder=3
+            )
+        )
+    above = meets[number + 1 :].sum(0) * _alone(line["y"]).to_numpy()
+    if above.any():
+        rings, sizes = places[above > 0], (3.5 + 3 * above[above > 0]) ** 2
+        axes.scatter(rings[:, 0], rings[:, 1], sizes, color=COLORS[number], zorder=2)
+    return bool(paths)
 
 
-def _marked(values: pl.Series) -> list[bool]:
-    """Every point of a short line, and of a long one those that no segment would show."""
-    alone = values.shift(1).is_null() & values.shift(-1).is_null()
-    return (alone | (len(values) <= _MOST_MARKERS)).to_list()
+def _alone(values: pl.Series) -> pl.Series:
+    """The points that no segment would show."""
+    return values.shift(1).is_null() & values.shift(-1).is_null()
 
 
 def _line_names(
@@ -161,6 +174,8 @@ def _line_names(
     if labels is not None:
         names = names_in(labels)
         return list((names.relations if groups == ["relation"] else names.entities)(keys).values())
+    if len(groups) == 1 and frame.schema[groups[0]].is_numeric():
+        return [f"{groups[0]} {key}" for key in keys]
     called = {}
     if len(groups) == 1 and (label := f"{groups[0]}_label") in frame:
         pairs = pl.DataFrame({"key": frame[groups[0]].cast(pl.String), "label": frame[label]})

@@ -14,8 +14,8 @@ from tagkit.plot.canvas import (
     BLUE,
     COLORS,
     GREY,
-    KEY_COLUMNS,
     Chart,
+    key_columns,
     legend,
     legend_height,
     require_kind,
@@ -56,7 +56,7 @@ def walk(expansion: Expansion, *, limit: int = 40) -> Chart:
     key = [(relations[relation], shade) for relation, shade in shades.items()]
     key += [("other", GREY)] if len(relations) > len(shades) else []
     roots = ", ".join(called[root] for root in tree.filter(depth=0)["entity"])
-    below = 0.3 + legend_height(name for name, _ in key) / KEY_COLUMNS
+    below = 0.3 + legend_height(relations[one] for one in shades) / key_columns(relations.values())
     chart = Chart.titled(f"Walk from {roots}", 0.7 + height + below)
     axes = blank(chart.panel(), (-0.02, columns - 0.1), height)
     boxes = {

@@ -1,7 +1,6 @@
 import random
 import subprocess
 import sys
-from datetime import date
 from io import StringIO
 from itertools import combinations
 
@@ -9,6 +8,7 @@ import matplotlib
 import numpy as np
 import polars as pl
 import pytest
+from matplotlib.colors import to_rgb
 from matplotlib.text import Text
 
 import tagkit
@@ -298,14 +298,17 @@ def test_no_name_covers_another_or_a_node_or_leaves_the_page():
     assert not any(frame.padded(4).count_contains(places) for frame in frames)
 
 
-def test_equal_lines_run_side_by_side():
-    frame = pl.DataFrame({"as_of": [date(2020, 1, 1), date(2021, 1, 1)], "a": [1, 5], "b": [1, 5]})
-    chart = plot.series(frame)
-    chart.draw_without_rendering()
-    one, other = (line.get_transform().transform(line.get_xydata()) for line in chart.axes[0].lines)
-    assert (other - one)[:, 1].min() > 2.5
-    assert "side by side" in chart.note
-    assert "side by side" not in plot.series(frame.with_columns(b=pl.col("b").reverse())).note
+@pytest.mark.parametrize("steps", [1, 2, 5_000])
+def test_each_of_some_equal_lines_shows(steps):
+    days = pl.int_range(steps, eager=True)
+    chart = plot.series(pl.DataFrame({"as_of": days.cast(pl.Date), "a": 5, "b": 5, "c": 5}))
+    chart.axes[0].get_legend().remove()
+    chart.canvas.draw()
+    pixels = np.asarray(chart.canvas.buffer_rgba())[..., :3] / 255
+    for line in chart.axes[0].lines:
+        assert set(line.get_ydata()) == {5}
+        matching = (abs(pixels - to_rgb(line.get_color())) < 0.05).all(2)
+        assert matching.sum() > (5 if steps == 1 else 200)
 
 
 def test_a_missing_step_is_a_gap_and_label_columns_name_lines():
