@@ -10,7 +10,7 @@ from tagkit._narrate.embeddings import Embeddings
 from tagkit._narrate.material import Material
 from tagkit._narrate.summaries import ROSTER
 from tagkit._narrate.tree import Tree
-from tagkit._query.fulltext import TextIndex, limited, word_scores, words_of
+from tagkit._query.fulltext import TextIndex, limited, words_of
 from tagkit.errors import InputError, require_choice, require_count
 
 
@@ -114,7 +114,7 @@ class Themes(Displayed):
         elif by == "meaning":
             raise InputError("a search by meaning needs themes(embedder=...)")
         else:
-            scores = word_scores([self._texts], words)
+            scores = self._texts.scores(words)
         themes, number = (self.tree, "theme") if tree else (self.table, "community")
         hits = themes.join(scores, left_on=number, right_on="document")
         ranked = hits.sort("score", number, descending=[True, False])

@@ -1,31 +1,22 @@
 """Find rows by their words, and by the labels of the entities they name."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from tagkit._engine import Engine, Window
-from tagkit._model.columns import ASSERTION
-from tagkit._model.declarations import ALIAS, LABEL
+from tagkit._model.declarations import ALIAS, SAME_AS
 from tagkit._model.keys import fold_keys
 from tagkit._names import warn_unknown
 from tagkit._names.known import Keys, standing_aliases
-from tagkit._progress import stage
-from tagkit._query.fulltext import TextIndex, limited, summed, word_scores, words_of
+from tagkit._query.corpus import words_in
+from tagkit._query.fulltext import limited, words_of
 from tagkit._query.lens import Lens
 from tagkit._storage.indexer import Indexer
-from tagkit._storage.manifest import Manifest
 
-_WORDED = ("entity", "relation", "value", "evidence")
-_TEXTUAL = (pl.String, pl.Categorical, pl.Enum)
-_INDEXED_AT_ONCE = 500_000
-# Rows since the saved index are indexed again after each write, so they are kept to a small share.
-_RECENT_ROWS, _RECENT_SHARE = 5_000, 1 / 100
 _NO_ROW = 2**32 - 1
-# Links are numbered as documents from here, far past any row.
-_FIRST_LINK = 2**32 - 2**28
 
 
 class Filters(NamedTuple):
@@ -53,17 +44,15 @@ def search(
 
 def row_scores(indexer: Indexer, engine: Engine, window: Window, words: list[str]) -> pl.DataFrame:
     """`row, score` for an engine's rows, knowable and begun, with any of the words."""
-    indexes = _indexes(indexer.plain if isinstance(indexer, Lens) else indexer)
-    hits = word_scores([*indexes, engine.cached(_link_index)], words)
-    links = hits.filter(pl.col("document") >= _FIRST_LINK)
-    # The words are those of the whole log, which may have rows that this engine lacks.
-    row_of_seq = engine.cached(_row_of_seq)
-    seqs = (hits["document"].to_numpy() // 2).clip(max=len(row_of_seq) - 1)
-    hits = hits.with_columns(row=row_of_seq[seqs]).filter(pl.col("row") != _NO_ROW)
+    plain = indexer.plain if isinstance(indexer, Lens) else indexer
+    hits = words_in(plain).scores(words)
     is_name = pl.col("document") % 2 == 1
-    own = hits.filter(~is_name).select("row", "score")
-    if (names := hits.filter(is_name)).height or links.height:
-        own = summed(pl.concat([own, _naming(engine, window, names, links)]), "row")
+    own = _rows_of(engine, hits.filter(~is_name))
+    if (names := hits.filter(is_name)).height:
+        named = _named(engine, window, _rows_of(engine, names))
+        if engine.links.height:
+            named = pl.concat([named, _linked(engine, plain.engine(), names)])
+        own = _summed(pl.concat([own, _naming(engine, named)]))
     times = engine.numbered_rows(own["row"]).codes("at", "knowable")
     return own.filter((times["at"] <= window.last) & (times["knowable"] <= window.as_known))
 
@@ -100,17 +89,40 @@ def _listed(given: Keys) -> list[str] | None:
     return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
 
 
-def _naming(
-    engine: Engine, window: Window, names: pl.DataFrame, links: pl.DataFrame
-) -> pl.DataFrame:
-    """Pass the score of each name that holds, and each link, to the rows that name its entity."""
+def _rows_of(engine: Engine, hits: pl.DataFrame) -> pl.DataFrame:
+    """`row, score`. The words are those of the whole log, which may have rows that a lens lacks."""
+    row_of_seq = engine.cached(_row_of_seq)
+    seqs = (hits["document"].to_numpy() // 2).clip(max=len(row_of_seq) - 1)
+    return hits.select(row=row_of_seq[seqs], score="score").filter(pl.col("row") != _NO_ROW)
+
+
+def _named(engine: Engine, window: Window, names: pl.DataFrame) -> pl.DataFrame:
+    """`entity, score` for each of some labels and aliases that holds."""
     rows = engine.numbered_rows(names["row"])
     aliases = standing_aliases(engine, ALIAS, window.as_known).filter(pl.col("at") <= window.last)
     counts = rows.holds(window) | names["row"].is_in(aliases.codes("row")["row"].implode())
-    held = names.hstack(rows.codes("entity")).filter(counts)
-    linked = engine.encode(engine.links.select(entity="new")[links["document"] - _FIRST_LINK])
-    both = held.select("entity", "score"), linked.with_columns(links["score"])
-    best = pl.concat(both).group_by("entity").max()
+    counts &= rows.frame("relation").to_series() != SAME_AS
+    return rows.codes("entity").with_columns(names["score"]).filter(counts)
+
+
+def _linked(lens: Engine, plain: Engine, names: pl.DataFrame) -> pl.DataFrame:
+    """The same for the links that a lens follows, so that each key finds the others' rows."""
+    hits = _rows_of(plain, names)
+    rows = plain.numbered_rows(hits["row"]).frame("entity", "relation").with_columns(hits["score"])
+    followed = rows.filter(pl.col("entity").is_in(lens.links["old"].implode()), relation=SAME_AS)
+    return lens.encode(followed.drop("relation"))
+
+
+def _summed(hits: pl.DataFrame) -> pl.DataFrame:
+    """Each row's total `score`, added in a fixed order so that equal totals tie."""
+    rows, places = np.unique(hits["row"].to_numpy(), return_inverse=True)
+    totals = np.bincount(places, hits["score"].to_numpy(), len(rows))
+    return pl.DataFrame({"row": rows, "score": totals}, hits.schema)
+
+
+def _naming(engine: Engine, named: pl.DataFrame) -> pl.DataFrame:
+    """Pass each entity's best score to the rows that name it."""
+    best = named.group_by("entity").max()
     ends = engine.rows().codes("row", "entity", "value", "edge").lazy()
     targets = ends.filter("edge", pl.col("value") != pl.col("entity")).select("row", entity="value")
     named = pl.concat([ends.select("row", "entity"), targets]).join(best.lazy(), "entity")
@@ -123,41 +135,3 @@ def _row_of_seq(engine: Engine) -> np.ndarray:
     row_of_seq = np.full(int(seqs.max(initial=-1)) + 2, _NO_ROW, np.uint32)
     row_of_seq[seqs] = rows
     return row_of_seq
-
-
-def _indexes(indexer: Indexer) -> list[TextIndex]:
-    """The saved index of the log's words, and one of the rows written since."""
-    store = indexer.store
-
-    def index(manifest: Manifest, since: int = 0) -> TextIndex:
-        with stage("indexing words"):
-            return TextIndex.of(_documents(store.log(manifest, since)))
-
-    if not (found := indexer.engine().cached(_indexes_in_hand)):
-        behind = _RECENT_ROWS + store.manifest.rows * _RECENT_SHARE
-        saved = indexer.saved_tables("words", lambda log: index(log)._asdict(), behind=behind)
-        found[:] = TextIndex(**saved.tables), store.read(lambda log: index(log, saved.next_seq))
-    return found
-
-
-def _link_index(engine: Engine) -> TextIndex:
-    """The keys that a lens reads as one, so that each finds the rows of the others."""
-    links = engine.links.with_row_index("document", _FIRST_LINK)
-    return TextIndex.of([links.select("document", text=pl.format("{} {}", "old", "new"))])
-
-
-def _indexes_in_hand(_: Engine) -> list[TextIndex]:
-    return []
-
-
-def _documents(log: pl.LazyFrame) -> Iterator[pl.DataFrame]:
-    """A row is document `2 * seq`. A label's or an alias's text alone is also `2 * seq + 1`."""
-    schema = log.collect_schema()
-    kept = [name for name in schema if name not in ASSERTION and schema[name] in _TEXTUAL]
-    places = pl.selectors.by_name(*_WORDED, *kept).cast(pl.String)
-    number, text = 2 * pl.col("seq"), pl.concat_str(places, separator=" ", ignore_nulls=True)
-    name = pl.when(pl.col("relation").is_in([LABEL, ALIAS])).then("value")
-    rows = log.select(document=number, text=text, name=name)
-    for batch in rows.collect_batches(chunk_size=_INDEXED_AT_ONCE):
-        names = batch.drop_nulls("name").select(pl.col("document") + 1, text="name")
-        yield pl.concat([batch.drop("name"), names])

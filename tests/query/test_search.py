@@ -1,14 +1,9 @@
-import random
-import sqlite3
-from contextlib import closing
-
 import polars as pl
 import pytest
 from hypothesis import given, settings
 
 import tagkit
 from tagkit._query import fulltext
-from tagkit._query.fulltext import TextIndex, word_scores
 from tests import histories
 from tests.narration import cliques, link, state
 
@@ -19,13 +14,13 @@ def found(view, text):
 
 def indexed_sizes(monkeypatch):
     """A list that gets the size of each batch of documents from now on."""
-    sizes, split = [], fulltext._split
+    sizes, as_json = [], fulltext._as_json
 
     def counted(batch):
         sizes.extend([batch.height] if batch.height else [])
-        return split(batch)
+        return as_json(batch)
 
-    monkeypatch.setattr(fulltext, "_split", counted)
+    monkeypatch.setattr(fulltext, "_as_json", counted)
     return sizes
 
 
@@ -84,19 +79,14 @@ def test_no_words_match_nothing(staff, text):
     assert found(staff.at(), text) == []
 
 
-def test_scores_are_those_of_sqlites_bm25():
-    draw = random.Random(1)
-    vocabulary = [f"w{number}" for number in range(12)]
-    texts = [
-        " ".join(draw.choices(vocabulary, range(1, 13), k=draw.randrange(9))) for _ in range(200)
-    ]
-    with closing(sqlite3.connect(":memory:")) as database:
-        database.execute("CREATE VIRTUAL TABLE t USING fts5(text)")
-        database.executemany("INSERT INTO t(rowid, text) VALUES (?, ?)", enumerate(texts))
-        expected = dict(database.execute("SELECT rowid, -bm25(t) FROM t('w0 OR w3 OR w11')"))
-    documents = pl.DataFrame({"text": texts}).with_row_index("document")
-    indexes = [TextIndex.of(part.iter_slices(30)) for part in documents.iter_slices(150)]
-    assert dict(word_scores(indexes, ["w0", "w3", "w11"]).rows()) == pytest.approx(expected)
+@pytest.mark.parametrize("limit", ["_LARGEST_SAVED", "_LARGEST_USED_IN_PLACE"])
+def test_an_index_past_sqlites_limits_still_serves(tmp_path, monkeypatch, limit):
+    monkeypatch.setattr("tagkit._storage.saved.SAVED_ROWS", 0)
+    monkeypatch.setattr(fulltext, limit, 0)
+    for name in ("ann", "bob"):
+        state(graph := tagkit.Graph(tmp_path / "g"), name, "likes", "tea")
+        assert (name, "likes", "tea") in found(graph.at(), "tea")
+    assert len(found(graph.at(), "tea")) == 2
 
 
 @pytest.mark.parametrize(
@@ -213,7 +203,7 @@ def test_a_small_write_indexes_only_recent_rows(graph, monkeypatch):
     for target in ("y", "z"):
         link(graph, [("a0", target)])
         hits = graph.at().search("a0 z")
-    assert sizes == [1, 2]
+    assert sizes == [1, 1]
     assert hits.equals(tagkit.Graph.replay(graph.assertions()).at().search("a0 z"))
 
 
