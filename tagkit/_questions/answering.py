@@ -5,6 +5,7 @@ import polars as pl
 from tagkit._engine import Engine, Window
 from tagkit._model.columns import DAWN, INSTANT, OPEN, SECOND
 from tagkit._model.instants import Instant, instants
+from tagkit._progress import stage
 from tagkit._query import ask
 from tagkit._query.clocks import known_instant, settle_all
 from tagkit._query.periods import Granularity
@@ -32,7 +33,10 @@ def structured(
     parts = []
     for some in asked.partition_by("state") or [asked]:
         survey = survey_of(engine, some["known"][0] if some.height else now)
-        found = understand(some["question"], survey, Window.at(now - now % SECOND, survey.as_known))
+        with stage("reading the questions"):
+            found = understand(
+                some["question"], survey, Window.at(now - now % SECOND, survey.as_known)
+            )
         if propose:
             found = with_proposals(found, some["question"], survey, propose)
         parts.append(some.select("index", "question").hstack(as_frame(found, survey)))

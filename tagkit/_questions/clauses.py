@@ -7,6 +7,7 @@ from tagkit._questions.relations import Wording
 
 SKIPPED = classes.FUNCTION_WORDS | {"or", "time"}
 _WITHIN_PASSIVE = ("the", "ever", "also")
+_BEFORE_NOUNS = classes.ARTICLES | {"s"}
 
 
 class Role(NamedTuple):
@@ -62,7 +63,7 @@ def clause(words: list[str], hints: tuple[str, ...] = ()) -> Clause:
     ]
     if len(roles) == 2 and roles[0].subject == roles[1].subject:
         roles[1] = roles[1]._replace(subject=not roles[0].subject)
-    is_verb = bool(said) and _can_be_verb(words[head]) and words[head - 1] not in ("the", "a", "s")
+    is_verb = bool(said) and _can_be_verb(words[head]) and words[head - 1] not in _BEFORE_NOUNS
     following = words[head + 1]
     return Clause(
         Wording(tuple(dict.fromkeys(words[at] for at in said)), tuple(dict.fromkeys(hints))),

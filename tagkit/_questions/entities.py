@@ -6,31 +6,36 @@ an initial, a "Ltd", a qualifier in brackets. Each liberty has a cost, and 0 is 
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
 import polars as pl
 
 from tagkit._questions.english import forms
-from tagkit._questions.english.classes import DESIGNATORS, DISTINGUISHING, JOINERS, TITLES
+from tagkit._questions.english.classes import DESIGNATORS, JOINERS, PARTICLES, TITLES
 from tagkit._questions.english.names import (
     Phrase,
     content,
-    countries,
     given_names,
     places_of,
     same_names,
 )
 from tagkit._questions.english.words import name_words
+from tagkit._questions.likeness import (
+    DROPPED,
+    SLIGHT,
+    SYNONYM,
+    Name,
+    Said,
+    cost_as_person,
+    cost_as_slip,
+    cost_of_omitting,
+    personal_words,
+)
 
-# A word and whether it has a capital.
-Said = tuple[tuple[str, bool], ...]
-
-# Past this many names with the same words, only one that is given whole can be told from the rest.
 _MOST_RIVALS = 80
 _LONGEST_PHRASE, _MOST_SHARING, _COMMON_HEAD = 5, 1_000, 3
-_REORDERED, _SYNONYM, _DROPPED, _MISSPELT = 0.1, 0.3, 0.4, 0.6
 _QUALIFIER = r"\(.*|,.*"
 _NOBODY: frozenset[int] = frozenset()
 
@@ -42,17 +47,6 @@ class Match(NamedTuple):
     key: str
     name: str
     partial: bool
-
-
-class Name(NamedTuple):
-    """`head` is the words before any bracket or comma, and `options` those beside a slash."""
-
-    key: str
-    text: str
-    words: Phrase
-    head: Phrase
-    options: frozenset[str]
-    distinctive: frozenset[str]
 
 
 class _Option(NamedTuple):
@@ -98,9 +92,14 @@ class Entities:
                 head=name_words(both["spelt"].str.replace(_QUALIFIER, "")),
             )
             .unique(["key", "words"], maintain_order=True)
-            .sort(pl.col("words").str.count_matches(" ", literal=True), "key", "words")
+            .sort(pl.col("words").str.count_matches(" ", literal=True), "words", "key")
         )
         self._words, self._heads = _Lists(self._names["words"]), _Lists(self._names["head"])
+        runs = self._names["words"].rle().struct.unnest()
+        spans = zip(
+            (runs["len"].cum_sum() - runs["len"]).to_list(), runs["len"].to_list(), strict=True
+        )
+        self._spellings = dict(zip(runs["value"].to_list(), spans, strict=True))
         self._phrases = same_names() | {
             said: [*same_names().get(said, ()), *meant] for said, meant in taught.items()
         }
@@ -171,14 +170,20 @@ class Entities:
     def _may_continue(self, said: Said) -> bool:
         """Whether a name may begin with these words."""
         telling = _telling(said)
-        opening, capital = telling[0]
-        is_proper = all(capital for _, capital in telling[1:])
-        if is_proper and (capital or opening in self._words.places):
+        if said[0][1] and _is_proper(said):
             return True
         if self._candidates(telling) != _NOBODY:
             return True
         plain = tuple(word for word, _ in telling)
         return any(plain[start:] in self._openers for start in range(len(plain)))
+
+    def exactly(self, words: str) -> list[Match]:
+        """The keys with a name of just these words."""
+        if words not in self._spellings:
+            return []
+        first, count = self._spellings[words]
+        names = map(self.name, range(first, first + count))
+        return [Match(0, name.key, name.text, partial=False) for name in names]
 
     def _matches(self, said: Said) -> list[Match]:
         """The keys that the words may name, best first."""
@@ -186,16 +191,19 @@ class Entities:
         candidates = self._candidates(telling) or _NOBODY
         if len(candidates) > 1:
             # "Peru" is not "Envoy (Peru)": some word must come before the bracket.
-            options = (
-                one for place in range(len(telling)) for one in self._options_at(telling, place)
-            )
-            heads = (self._heads.having(word) & candidates for one in options for word in one.words)
-            candidates = _NOBODY.union(*heads)
-        rivals = sorted(candidates)
-        found = [self._compare(said, telling, self.name(one)) for one in rivals[:_MOST_RIVALS]]
-        kept = [one for one in found if one and not (one.partial and len(rivals) > _MOST_RIVALS)]
-        best = {one.key: one for one in sorted(kept or self._loosely(telling), reverse=True)}
-        return sorted(best.values())
+            places = range(len(telling))
+            words = {w for at in places for one in self._options_at(telling, at) for w in one.words}
+            candidates = _NOBODY.union(*(self._heads.having(word) & candidates for word in words))
+        # The shortest come first. Among very many, only one that is said whole can be told apart.
+        crowded = len(candidates) > _MOST_RIVALS
+        rivals = sorted(candidates)[: _MOST_RIVALS // 8 if crowded else None]
+        found = [self._compare(said, telling, self.name(one)) for one in rivals]
+        kept = [one for one in found if one and not (one.partial and crowded)]
+        exact = self.exactly(" ".join(word for word, _ in said if word != ","))
+        kept += (one for one in exact if (",", False) not in said or "," in one.name)
+        if not any(not one.partial for one in kept):
+            kept += self._loosely(said)
+        return sorted({one.key: one for one in sorted(kept, reverse=True)}.values())
 
     def _with_all_of(self, telling: Said) -> frozenset[int] | None:
         """The names that account for all the words. None if all of them can be dropped."""
@@ -219,127 +227,99 @@ class Entities:
     def _word_options(self, said: Said) -> list[_Option]:
         """What a word, or a phrase as a whole, may be in a name."""
         phrase = tuple(word for word, _ in said)
-        costs = dict.fromkeys(self._phrases.get(phrase, ()), _REORDERED)
+        costs = dict.fromkeys(self._phrases.get(phrase, ()), SLIGHT)
         if len(said) == 1:
             costs |= {(word,): cost for word, cost in self._variants(*said[0])}
         elif len(said) == 2:
-            costs[("".join(phrase),)] = _REORDERED
+            costs[("".join(phrase),)] = SLIGHT
         options = [
             _Option(cost, len(said), words)
             for words, cost in costs.items()
             if words and all(word in self._words.places for word in words)
         ]
         if len(said) == 1 and (phrase[0] in TITLES or phrase[0] in DESIGNATORS) and said[0][1]:
-            options.append(_Option(_DROPPED, 1, ()))
-        return sorted(options)
+            options.append(_Option(DROPPED, 1, ()))
+        # The option that accounts for more of a name is tried first.
+        return sorted(options, key=lambda option: (-len(option.words), option))
 
     def _variants(self, word: str, capital: bool) -> Iterator[tuple[str, float]]:
         """Other words for a word, the closest last."""
         if not capital:
             for singular in forms.entries(word).get("NOUN", (word,)):
-                yield from ((other, _SYNONYM) for other in forms.synonyms().get(singular, ()))
+                yield from ((other, SYNONYM) for other in forms.synonyms().get(singular, ()))
         elif not forms.entries(word):
-            yield from ((other, _SYNONYM) for other in places_of(word) if len(word) > 5)
+            yield from ((other, SYNONYM) for other in places_of(word) if len(word) > 5)
         for other in forms.numbers(word):
             yield from (
-                (same[0], _SYNONYM) for same in same_names().get((other,), ()) if not same[1:]
+                (same[0], SYNONYM) for same in same_names().get((other,), ()) if not same[1:]
             )
-        yield from ((other, _REORDERED) for other in forms.numbers(word))
+        yield from ((other, SLIGHT) for other in forms.numbers(word))
         yield word, 0
 
     def _compare(self, said: Said, telling: Said, name: Name) -> Match | None:
         words = tuple(word for word, _ in said if word != ",")
-        if words == name.words:
-            return Match(0, name.key, name.text, partial=False)
-        if any(word == "," for word, _ in said) and not {",", "/"} & set(name.text):
+        is_inverted = len(words) == 2 and words[::-1] == name.words
+        if len(words) < len(said) and not is_inverted and not {",", "/"} & set(name.text):
             return None
-        cost, place, covered = _REORDERED, 0, set[str]()
+        cost, place, covered, dropped = SLIGHT, 0, set[str](), False
+        present = set(name.words)
         while place < len(telling):
-            fitting = (
-                option
-                for option in self._options_at(telling, place)
-                if all(word in name.words for word in option.words)
-                and not (option.words and covered.issuperset(option.words))
-            )
-            if (option := next(fitting, None)) is None:
+            for option in self._options_at(telling, place):
+                if present.issuperset(option.words) and not (
+                    option.words and covered.issuperset(option.words)
+                ):
+                    break
+            else:
                 return None
-            cost, place = cost + option.cost, place + option.length
+            cost, place, dropped = (
+                cost + option.cost,
+                place + option.length,
+                dropped or not option.words,
+            )
             covered.update(option.words)
-        omitted = _cost_of_omitting(name, covered, telling)
-        if omitted is None:
+        # "King Olav" is Olav, but "the King of Norway" is not Norway.
+        if dropped and len(telling) < len(said):
             return None
-        return Match(cost + omitted, name.key, name.text, partial=omitted > _REORDERED)
+        if (omitted := cost_of_omitting(name, covered, telling)) is None:
+            return None
+        return Match(cost + omitted, name.key, name.text, partial=dropped or omitted > SLIGHT)
 
-    def _loosely(self, telling: Said) -> Iterator[Match]:
-        """A person's name with more middle names, a short given name, or one slip of the pen."""
-        words = [word for word, _ in telling if word not in TITLES]
-        if len(words) < 2 or not all(capital for _, capital in telling[1:]):
+    def _loosely(self, said: Said) -> Iterator[Match]:
+        """Names that are not all of the words: those of people, and those with a slip."""
+        words = personal_words([word for word, _ in said if word not in (",", "s")])
+        if (
+            len(words) < 2
+            or not said[0][1]
+            or not _is_proper(said)
+            or JOINERS & set(words[1:]) - {"a"}
+        ):
             return
-        first, last = (self._heads.having(word) for word in (words[0], words[-1]))
-        shortened = _NOBODY.union(
-            *(self._heads.having(one) & last for one in given_names(words[0]))
-        )
-        rivals = (first & last | shortened) if first and last else first | last
-        for number in sorted(rivals) if len(rivals) < 10 * _MOST_RIVALS else ():
+        # A comma may only come before a rank.
+        written = " ".join(word for word, _ in said)
+        if "," in written[: written.find(words[-1], written.find(words[-2]))]:
+            return
+        having = self._heads.having
+        unknown = [word for word in words if word not in self._words.places]
+        initials = {letter for word in words[:-1] if len(word) < 3 for letter in word}
+        surnamed = having(words[-1]) | having(words[-2]) if unknown else having(words[-1])
+        if len(surnamed) > _MOST_RIVALS and not initials:
+            forms_of = {one for word in words[:-1] for one in (word, word[0], *given_names(word))}
+            lists = (having(one) & surnamed for one in forms_of if one != words[-2] or not unknown)
+            surnamed = _NOBODY.union(*lists)
+        for number in sorted(surnamed)[: 4 * _MOST_RIVALS]:
             name = self.name(number)
-            head = [word for word in name.head if word not in JOINERS]
-            if len(head) > 1 and (cost := self._cost_as_person(words, head)) is not None:
+            head = personal_words(name.head)
+            if cost := cost_as_person(words, head) or cost_as_slip(words, head, not unknown):
                 yield Match(cost, name.key, name.text, partial=True)
 
-    def _cost_as_person(self, words: Sequence[str], head: Sequence[str]) -> float | None:
-        from rapidfuzz.distance import OSA
 
-        if words[-1] == head[-1]:
-            extra = [word for word in words if word not in head]
-            if set(head) <= set(words) and not any(map(_is_ordinary, extra)):
-                return _MISSPELT
-            if list(words[1:]) == list(head[1:]) and head[0] in given_names(words[0]):
-                return _DROPPED
-        if len(words) == len(head):
-            slips = [pair for pair in zip(words, head, strict=True) if pair[0] != pair[1]]
-            if len(slips) == 1 and OSA.distance(*slips[0]) == 1:
-                typed = slips[0][0]
-                if len(typed) > 5 and typed.isalpha() and typed not in self._words.places:
-                    return None if _is_ordinary(typed) else _MISSPELT
-        return None
+def _is_proper(said: Said) -> bool:
+    """Whether the words after the first all have capitals, but for those that never do."""
+    return all(
+        capital or word in JOINERS or word in PARTICLES or not word.isalpha()
+        for word, capital in said[1:]
+    )
 
 
 def _telling(said: Said) -> Said:
     return tuple(one for one in said if one[0] not in JOINERS and one[0] != ",") or said
-
-
-def _is_ordinary(word: str) -> bool:
-    return len(word) > 1 and (
-        word in DISTINGUISHING or not word.isalpha() or bool(forms.entries(word))
-    )
-
-
-def _cost_of_omitting(name: Name, covered: set[str], telling: Said) -> float | None:
-    """The cost of the name's words that were not said, or None if they cannot be left out."""
-    missing = name.distinctive - covered
-    if not missing:
-        return 0
-    head = [word for word in name.head if word in name.distinctive]
-    if not covered.intersection(head) - DESIGNATORS:
-        return None
-    cost = 0.25 if missing.difference(head) else 0.0
-    if covered & name.options:
-        missing, cost = missing - name.options, cost + 0.05
-    left = [word for word in head if word in missing]
-    if DISTINGUISHING.intersection(left) - TITLES:
-        return None
-    slight = [one for one in left if one in DESIGNATORS or (len(one) < 3 and one.isalpha())]
-    if len(slight) == len(left):
-        return cost + 0.15 * len(slight)
-    # What remains is a person, known by their surname or without their middle names.
-    said = [word for word, _ in telling]
-    is_proper = any(capital for _, capital in telling) or not any(map(_is_ordinary, said))
-    is_personal = len(head) == len(name.head) and not any(
-        _is_ordinary(word) and word not in TITLES and not given_names(word)
-        for word in left
-        if word not in slight
-    )
-    ends_alike = head[-1] in covered or (len(covered) > 1 and head[0] in covered)
-    if is_proper and is_personal and ends_alike and tuple(said) not in countries():
-        return cost + (_DROPPED if len(covered) > 1 else _MISSPELT)
-    return None

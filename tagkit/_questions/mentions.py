@@ -92,28 +92,39 @@ def _dates(sentence: Sentence, now: int) -> list[Piece]:
 def _names(sentence: Sentence, entities: Entities, dates: list[Piece]) -> list[Piece]:
     words = sentence.words
     said = tuple((word.text, word.capital) for word in words)
-    inside_dates = {place for date in dates for place in range(date.first + 1, date.stop)}
+    inside = {place for date in dates for place in range(date.first + 1, date.stop)}
     has_capitals = any(word.capital for word in words)
     found = []
     for first, word in enumerate(words):
-        if first in inside_dates or (word.text in _NO_OPENING and not word.capital):
+        if first in inside or (word.text in _NO_OPENING and not word.capital):
             continue
-        for stop in range(first + 1, min(first + _LONGEST_NAME, len(words)) + 1):
+        # A proper name that is there in full leaves no doubt about any part of it.
+        least = _exact_stop(words, first, entities) if word.capital else first + 1
+        inside.update(range(first, least))
+        for stop in range(least, min(first + _LONGEST_NAME, len(words)) + 1):
             last = words[stop - 1]
             if (last.text in classes.JOINERS or last.text == ",") and not last.capital:
                 continue
-            if not entities.may_continue(said[first:stop]):
+            if not entities.may_continue(said[first:stop]) and stop > least:
                 break
             if matches := entities.matches(said[first:stop]):
-                span = words[first:stop]
-                doubt = _doubt(span, has_capitals)
-                if doubt:
-                    matches = [
-                        match for match in matches if not (match.partial and doubt > _WORDED)
-                    ]
-                if matches:
-                    cost = _NAMED + matches[0].cost + doubt
-                    found.append(Piece(cost, first, stop, NAME, tuple(matches)))
+                doubt = _doubt(words[first:stop], has_capitals)
+                if kept := tuple(one for one in matches if doubt <= _WORDED or not one.partial):
+                    found.append(Piece(_NAMED + kept[0].cost + doubt, first, stop, NAME, kept))
+    return found
+
+
+def _exact_stop(words: list[Word], first: int, entities: Entities) -> int:
+    """Where the longest name stops that is spelt out from a word on, or else that word."""
+    spelt, found, has_comma = words[first].text, first + 1, False
+    for place in range(first + 1, min(first + _LONGEST_NAME, len(words))):
+        if words[place].text != ",":
+            spelt += " " + words[place].text
+            is_whole = any(not has_comma or "," in one.name for one in entities.exactly(spelt))
+            if is_whole and (words[place].capital or not words[place].text.isalpha()):
+                found = place + 1
+        else:
+            has_comma = True
     return found
 
 

@@ -181,8 +181,10 @@ def _bounds(asked: Sketch, dates: list[Period | None]) -> Bounds:
         periods.append(("in", period.edge(last=how == "end")) if edge else (how, period))
     if len(periods) == 1 and not asked.anchor:
         how, period = periods[0]
-        if period.length == 1 and how in ("in", "before", "after"):
-            return Bounds("during" if how == "in" else how, period.start)
+        if how in ("before", "after"):
+            return Bounds(how, period.start if how == "before" else period.last)
+        if how == "in" and period.length == 1:
+            return Bounds("during", period.start)
     since = [
         p.stop if how == "after" else p.start
         for how, p in periods

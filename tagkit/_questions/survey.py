@@ -74,6 +74,7 @@ class Survey:
         links = facts.select("entity", "relation", "value").unique()
         self.traits = _traits(engine, facts, links)
         self._roles = _roles(engine, links)
+        self._places = {key: place for place, key in enumerate(self._keys.to_list())}
         self.roles = lru_cache(maxsize=100_000)(self._roles_of)
         labels = engine.holding(Window.ever(as_known), LABEL).frame(*_NAMING)
         aliases = standing(engine, list(WORDINGS.values()), as_known).frame(*_NAMING)
@@ -127,8 +128,7 @@ class Survey:
 
     def _roles_of(self, key: str) -> frozenset[Role]:
         """The relations of which a key is a subject (`out`) or a value (`in`)."""
-        place = self._keys.search_sorted(key)
-        if place == len(self._keys) or self._keys[place] != key:
+        if (place := self._places.get(key)) is None:
             return frozenset()
         _, relations, inward = self._roles.row(place)
         return frozenset(zip(relations, ("in" if one else "out" for one in inward), strict=True))
@@ -221,13 +221,13 @@ def _traits(engine: Engine, facts: pl.DataFrame, links: pl.DataFrame) -> dict[st
 
 
 def _roles(engine: Engine, links: pl.DataFrame) -> pl.DataFrame:
-    """`key` in order, with lists of its relations and of whether it is their value."""
+    """`key`, with lists of its relations and of whether it is their value."""
     ends = pl.concat(
         links.select("relation", entity=end, inward=end == "value").unique()
         for end in ("entity", "value")
     )
     named = engine.decode(ends).filter(~pl.col("inward") | (relation != EXISTS))
-    return named.group_by(key="entity").agg("relation", "inward").sort("key")
+    return named.group_by(key="entity").agg("relation", "inward").rechunk()
 
 
 def _relation_names(naming: pl.DataFrame, relations: list[str]) -> list[Called]:

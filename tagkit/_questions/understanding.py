@@ -10,7 +10,7 @@ from tagkit._engine import Window
 from tagkit._query import ask
 from tagkit._questions.english.words import Sentence, sentences
 from tagkit._questions.grammar import NotUnderstoodError
-from tagkit._questions.mentions import Cut, cuts
+from tagkit._questions.mentions import Cut, Piece, cuts
 from tagkit._questions.readings import Parse, Question, Reading, parse, readings
 from tagkit._questions.saying import said
 from tagkit._questions.survey import Survey
@@ -110,9 +110,20 @@ def _read(sentence: Sentence, cut: Cut, survey: Survey, view: Window) -> list[Re
     if fits or wording.is_bare:
         missing = missing or [name for name in parsed.names if name.matches[0].partial]
     if missing:
-        name = sentence.quote(missing[0].first, missing[0].stop)
+        name = _whole_name(sentence, missing[0])
         return Understood(problem=f"the graph has no name {name!r}", unknown=name if fits else None)
     return Understood(problem=_unread(parsed, survey, fitted=bool(fits)))
+
+
+def _whole_name(sentence: Sentence, piece: Piece) -> str:
+    """A name with the capitalised words that run on from it: "Bank of Narnia", not "Narnia"."""
+    words, ends = sentence.words, [piece.first, piece.stop - 1]
+    for side, step in enumerate((-1, 1)):
+        place = ends[side] + step
+        while 0 <= place < len(words) and (words[place].capital or words[place].text == "of"):
+            ends[side] = place if words[place].capital else ends[side]
+            place += step
+    return sentence.quote(ends[0], ends[1] + 1)
 
 
 def _unread(parsed: Parse, survey: Survey, *, fitted: bool) -> str:

@@ -27,7 +27,7 @@ def opened(data: str | PathLike[str]) -> Iterator[Place]:
     """The folder of a release that holds `kg/` and `questions/`."""
     path = expanded(data)
     if not path.exists():
-        raise MissingFileError(f"{path} does not exist")
+        raise MissingFileError.at(path, f"{path} does not exist")
     try:
         if path.is_dir():
             yield _find_root(path)

@@ -6,6 +6,7 @@ from time import perf_counter
 
 import polars as pl
 
+from tagkit._progress import stage
 from tagkit.errors import TagkitWarning
 from tagkit.evaluation import multitq, release
 from tagkit.evaluation.dataset import Texts
@@ -24,7 +25,8 @@ def evaluate_texts(
         texts = read(root, {split, teach or split})
     asked, examples, conditions = _divide(texts, split, teach)
     started = perf_counter()
-    graph, refused = load(texts.facts, clock, texts.labels)
+    with stage("loading the facts"):
+        graph, refused = load(texts.facts, clock, texts.labels)
     loaded = perf_counter()
     lessons = 0 if examples is None else graph.teach(examples.drop("type")).recorded
     taught = perf_counter()

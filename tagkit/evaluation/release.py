@@ -31,9 +31,13 @@ def read_release(data: str | PathLike[str], split: str = "test") -> Dataset:
 def read_texts(root: Place, splits: Iterable[str]) -> Texts:
     """The facts, their labels, and some splits' questions in words."""
     entities, relations = (_read_labels(root, kind) for kind in ("entity", "relation"))
-    names, asked = dict(entities.rows()), {}
+    names, asked, answer = dict(entities.rows()), {}, pl.element()
     for split in splits:
         rows, gold = _read_split(root, split, lambda record: (record["type"], _text(record, names)))
+        # A year is answered in four digits.
+        gold = gold.list.eval(
+            pl.when(answer.str.starts_with("Q")).then(answer).otherwise(answer.str.zfill(4))
+        )
         asked[split] = pl.DataFrame(rows, TEXTS, orient="row").with_columns(answers=gold)
     labels = pl.concat([entities, relations.with_columns(entity=PREFIX + pl.col("entity"))])
     return Texts("CronQuestions", read_facts(root, FACTS, _COLUMNS), labels, asked)

@@ -6,6 +6,7 @@ from pathlib import Path
 from time import perf_counter
 
 from tagkit._paths import expanded
+from tagkit._progress import stage
 from tagkit.errors import InputError, StorageError, require_choice
 from tagkit.evaluation.answering import answer_sets
 from tagkit.evaluation.dataset import Dataset
@@ -92,7 +93,8 @@ def _evaluate_generated(clock: str, scale: float, seed: int) -> Evaluation:
 
 def _run(dataset: Dataset, clock: str, seed: int, about: dict[str, object]) -> Evaluation:
     started = perf_counter()
-    graph, refused = load(dataset.facts, clock)
+    with stage("loading the facts"):
+        graph, refused = load(dataset.facts, clock)
     loaded = perf_counter()
     planned = plan(dataset.questions)
     answers = answer_sets(graph, planned)

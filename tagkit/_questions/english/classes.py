@@ -38,6 +38,9 @@ TITLES = _words(
     "mr mrs ms miss dr prof professor sir dame lord lady rt hon rev captain general president king"
     " queen prince princess saint st baron"
 )
+RANKS = _words("baron baroness earl viscount duke marquess count comte vicomte lord bt baronet")
+PARTICLES = _words("de del della da di du la le van von der den bin ibn al el y")
+TEAMS = _words("fc afc cf club team")
 # What kind of body a name is, which speech drops: "Yale" for "Yale University".
 DESIGNATORS = _words(
     "inc incorporated ltd limited llc plc corp corporation co company group holdings gmbh ag sa spa"

@@ -57,6 +57,10 @@ class Period(NamedTuple):
     def stop(self) -> str:
         return _iso(self.first + self.length)
 
+    @property
+    def last(self) -> str:
+        return _iso(self.first + self.length - 1)
+
     def edge(self, *, last: bool) -> "Period":
         """Its first, or last, day."""
         return Period((self.first + self.length * last).astype("M8[D]") - int(last))

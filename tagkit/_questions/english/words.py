@@ -6,6 +6,7 @@ from typing import NamedTuple
 import polars as pl
 
 from tagkit._names import spelling
+from tagkit._questions.english import classes, forms
 
 _WORD = re.compile(r"n['’]t\b|['’]s\b|(?<=s)['’](?= )|[,;]|(?:(?!n['’]t\b)[^\W_])+", re.IGNORECASE)  # noqa: RUF001
 _MARKS = {"n't": "not", "'s": "s", "'": "s", ",": ",", ";": ","}
@@ -55,11 +56,19 @@ def _tidy(texts: pl.Series) -> pl.Series:
     return spaced.str.replace_all(r"\b(\p{L})\.(\p{L})\b\.?", "$1$2")
 
 
+def _is_proper(word: str) -> bool:
+    return not (word in classes.FUNCTION_WORDS or word in classes.CUES or forms.entries(word))
+
+
 def _words(text: str, matches: list[re.Match[str]], spelt: dict[str, list[str]]) -> list[Word]:
-    # Capitals mark a name, except on the first word, or on all of them.
+    # Capitals mark a name, unless all words have them, or an ordinary word comes first.
     telling = len(matches) < 3 or not (text.isupper() or text.istitle())
     return [
-        Word(word, telling and place > 0 and match[0][0].isupper(), *match.span())
+        Word(
+            word,
+            telling and match[0][0].isupper() and (place > 0 or _is_proper(word)),
+            *match.span(),
+        )
         for place, match in enumerate(matches)
         for word in spelt[match[0]]
     ]

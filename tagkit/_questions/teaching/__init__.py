@@ -8,6 +8,7 @@ import polars as pl
 from tagkit import _readers as readers
 from tagkit._engine import Engine, Window
 from tagkit._model.declarations import CARDINALITY
+from tagkit._progress import stage
 from tagkit._questions.given import as_examples
 from tagkit._questions.survey import Survey
 from tagkit._questions.teaching.names import name_lessons
@@ -22,7 +23,8 @@ from tagkit._writing.writer import Writer
 def teach(indexer: Indexer, writer: Writer, examples: object, source: str) -> Report:
     """Record the lessons of some examples."""
     texts, answers = as_examples(examples)
-    rows = _lessons(indexer.engine(), texts, answers, indexer.store.now())
+    with stage("teaching"):
+        rows = _lessons(indexer.engine(), texts, answers, indexer.store.now())
     # As a property, `alias` would hold only the last of them.
     for relation in rows["relation"].unique().sort():
         corrections.declare(writer, relation, {CARDINALITY: "many"}, source)

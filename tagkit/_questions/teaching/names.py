@@ -7,8 +7,9 @@ from typing import NamedTuple
 from tagkit._model.declarations import ALIAS
 from tagkit._questions.english import classes
 from tagkit._questions.english.names import content, same_names
-from tagkit._questions.entities import Match, Said
+from tagkit._questions.entities import Match
 from tagkit._questions.grammar import NotUnderstoodError
+from tagkit._questions.likeness import Said
 from tagkit._questions.mentions import DATE, NAME, Cut, Piece
 from tagkit._questions.readings import Question, parse, readings
 from tagkit._questions.survey import NAME_PART
