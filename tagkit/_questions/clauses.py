@@ -48,6 +48,9 @@ def clause(words: list[str], hints: tuple[str, ...] = ()) -> Clause:
     telling = [
         at for at, word in enumerate(words) if word and word not in SKIPPED and word[0] != "@"
     ]
+    # "Which person" says no more than "who", unless it is all there is.
+    telling = [at for at in telling if forms.lemma(words[at]) not in classes.ANYONE] or telling
+    hints = tuple(dict.fromkeys(words[at] for at in telling if words[at] in hints))
     said = [at for at in telling if words[at] not in hints]
     head = (said or telling or [0])[0]
     participle = next((at for at in said if _is_participle(words[at])), None)
@@ -66,7 +69,7 @@ def clause(words: list[str], hints: tuple[str, ...] = ()) -> Clause:
     is_verb = bool(said) and _can_be_verb(words[head]) and words[head - 1] not in _BEFORE_NOUNS
     following = words[head + 1]
     return Clause(
-        Wording(tuple(dict.fromkeys(words[at] for at in said)), tuple(dict.fromkeys(hints))),
+        Wording(tuple(dict.fromkeys(words[at] for at in said)), hints),
         tuple(roles),
         verbal=is_verb and not (is_passive or possessive),
         passive=is_passive and following not in classes.PREPOSITIONS,
@@ -84,13 +87,12 @@ def _is_subject(words: list[str], at: int, head: int, has_agent: bool, names: in
     if at < head and names == 1 and words[at + 1] == "s":
         # "Ann's employer" is the employer of Ann, but "Ann's visit" is a visit by her.
         return _can_be_verb(words[head]) or words[head].endswith(("ion", "ment"))
-    if forms.lemma(words[at - 1]) == "make" and _can_be_verb(words[at + 1]):
-        return True  # "made Ann resign"
     if has_agent:
         return at > head
     by = [word for word in words[:at] if word not in classes.ARTICLES][-1] == "by"
     # "The visit of Ann to Oslo" is Ann's.
-    return at < head or by or (is_first and names > 1 and "of" in words[head:at])
+    is_noun_of = words[head - 1] in classes.ARTICLES and "of" in words[head:at]
+    return at < head or by or (is_first and names > 1 and is_noun_of)
 
 
 def _follows_be(words: list[str], participle: int) -> bool:

@@ -107,10 +107,11 @@ class Entities:
         remember = lru_cache(maxsize=200_000)
         self.name = remember(self._name)
         self.matches, self._options = remember(self._matches), remember(self._word_options)
+        self.sharing, self._of = lru_cache(maxsize=1_000)(self._sharing), remember(self._names_of)
         self._candidates = lru_cache(maxsize=20_000)(self._with_all_of)
         self.may_continue = remember(self._may_continue)
 
-    def sharing(self, said: Said) -> dict[str, float]:
+    def _sharing(self, said: Said) -> dict[str, float]:
         """The keys with a name that has some of the words, the rarer the higher."""
         scores: Counter[int] = Counter()
         telling = _telling(said)
@@ -143,7 +144,7 @@ class Entities:
                 return " ".join(rest), " ".join(name.head)
         return None
 
-    def _of(self, key: str) -> list[Name]:
+    def _names_of(self, key: str) -> list[Name]:
         return [self.name(number) for number in (self._names["key"] == key).arg_true().to_list()]
 
     def _uncovered(self, said: Said, words: Phrase) -> list[str]:

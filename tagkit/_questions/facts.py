@@ -91,7 +91,8 @@ def keys_in(
 def direction_of(clause: Clause, fit: Fit) -> Direction:
     """Whether the clause's first name is the relation's subject."""
     passive = clause.passive and not (fit.phrase.passive or fit.phrase.called.taught)
-    receives = not fit.spare.isdisjoint(classes.RECEIVING)
+    # "Ann suffered an attack" is one on Ann, but "Ann made Bob suffer one" is by her.
+    receives = not fit.spare.isdisjoint(classes.RECEIVING) and "make" not in fit.spare
     return "out" if clause.roles[0].subject ^ passive ^ receives ^ fit.phrase.inverse else "in"
 
 

@@ -53,10 +53,11 @@ DISTINGUISHING = _words(
     " deputy assistant former junior jr ii iii iv anti non under national royal"
 )
 
+ANYONE = _words("person people individual country entity name")
 # Verbs and nouns that say little by themselves, as in "make a request" or "hold the post".
-NEUTRAL = _words(
-    "have get hold serve sit belong member position post office role status term tenure person"
-    " people individual name title part come arrive reach power country"
+NEUTRAL = ANYONE | _words(
+    "have get hold serve sit belong member position post office role status term tenure title part"
+    " come arrive reach power"
 )
 LIGHT = NEUTRAL | _words(
     "make take give pay engage use express conduct carry issue participate establish put go"

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from tagkit._model.declarations import ALIAS
-from tagkit._questions.english import classes
+from tagkit._questions.english import classes, forms
 from tagkit._questions.english.names import content, same_names
 from tagkit._questions.entities import Match
 from tagkit._questions.grammar import NotUnderstoodError
@@ -15,8 +15,8 @@ from tagkit._questions.readings import Question, parse, readings
 from tagkit._questions.survey import NAME_PART
 from tagkit._questions.teaching.trials import GOOD, HIT, Examples, Lesson
 
-_TRIED = 3
-_LONGEST, _MOST_STRANGERS, _MOST_CANDIDATES, _WELL_WORDED = 10, 12, 16, 0.75
+_TRIED = 4
+_LONGEST, _MOST_STRANGERS, _MOST_CANDIDATES = 10, 12, 16
 _GRAMMAR = classes.FUNCTION_WORDS | classes.CUES
 
 
@@ -26,6 +26,7 @@ class Suspect(NamedTuple):
     example: int
     first: int
     stop: int
+    is_anchor: bool = False
 
 
 def name_lessons(examples: Examples) -> list[Lesson]:
@@ -35,7 +36,14 @@ def name_lessons(examples: Examples) -> list[Lesson]:
         for cut, piece in _suspects(number, examples):
             suspect = Suspect(number, piece.first, piece.stop)
             if seen[said := _said(suspect, examples)] < _TRIED:
-                guesses = [(suspect, *guess) for guess in _guesses(number, cut, piece, examples)]
+                guesses = [
+                    (
+                        suspect._replace(is_anchor=key in (one.anchor_entity, one.anchor_value)),
+                        key,
+                        one,
+                    )
+                    for key, one in _guesses(number, cut, piece, examples)
+                ]
                 seen[said] += bool(guesses)
                 trials += guesses
     tried = examples.try_out([(suspect.example, question) for suspect, _, question in trials])
@@ -43,21 +51,22 @@ def name_lessons(examples: Examples) -> list[Lesson]:
     for (suspect, key, _), mark in zip(trials, tried, strict=True):
         if mark >= GOOD:
             likeness = examples.survey.entities.likeness(_said(suspect, examples), key)
-            by_example[suspect.example].add(((round(mark, 1), likeness), suspect, key))
-    lessons = []
+            score = round(mark, 1), likeness, suspect.first - suspect.stop
+            by_example[suspect.example].add((score, suspect, key))
+    votes: dict[Lesson, float] = defaultdict(float)
     for found in by_example.values():
-        score, suspect, key = max(
-            found, key=lambda one: (one[0], one[1].stop - one[1].first, one[1:])
-        )
-        # An answer that two names would give says nothing of either.
-        if all(other == key for rival, _, other in found if rival == score):
-            lessons.append(_lesson(suspect, key, examples))
-    # Where examples disagree on some words, only the commonest meaning is kept.
-    votes = Counter(lessons)
-    most: dict[str, int] = defaultdict(int)
+        score, suspect, _ = max(found)
+        keys = {key for rival, other, key in found if (rival, other) == (score, suspect)}
+        # Many an anchor gives the same answer, so one example of a wholly other name is too few.
+        weight = 0.5 if suspect.is_anchor and not score[1] else 1
+        for key in keys:
+            if lesson := _lesson(suspect, key, examples):
+                votes[lesson] += weight / len(keys)
+    most: dict[str, float] = defaultdict(float)
     for lesson, count in votes.items():
         most[lesson[2]] = max(most[lesson[2]], count)
-    return sorted(lesson for lesson, count in votes.items() if 2 * count > most[lesson[2]])
+    # Of several meanings of the same words, the rare ones are chance.
+    return sorted(one for one, count in votes.items() if count >= 1 and 2 * count > most[one[2]])
 
 
 def _said(suspect: Suspect, examples: Examples) -> Said:
@@ -80,12 +89,20 @@ def _suspects(number: int, examples: Examples) -> Iterator[tuple[Cut, Piece]]:
             run = pieces[first:stop]
             if run[-1].text in classes.JOINERS or run[-1].text == "other":
                 continue
-            if run[-1].text in _GRAMMAR:
+            if run[-1].text in _GRAMMAR or _is_only_verb(run[-1].text):
                 break
             is_known = len(run) == 1 and run[0].matches and not run[0].matches[0].partial
             if unknown.issubset(run) and not is_known and not all(one.text == DATE for one in run):
                 piece = Piece(0, run[0].first, run[-1].stop, NAME)
                 yield Cut(0, (*pieces[:first], piece, *pieces[stop:])), piece
+
+
+def _is_only_verb(word: str) -> bool:
+    return forms.entries(word).keys() == {"VERB"} and not forms.is_form(word, "VBG")
+
+
+def _may_relate(word: str, examples: Examples) -> bool:
+    return "VERB" in forms.entries(word) and examples.survey.relations.knows(word)
 
 
 def _guesses(
@@ -97,11 +114,13 @@ def _guesses(
         parsed = parse(cut, survey)
         wording = parsed.sketch.main.wording
         fits = survey.relations.fits(wording)
-        if wording.words and not (fits and fits[0].cost < _WELL_WORDED) and not wording.is_bare:
+        # With no wording left, the piece has taken in the relation, or there never was one.
+        said = _said(Suspect(number, piece.first, piece.stop), examples)
+        has_verb = any(not capital and _may_relate(word, examples) for word, capital in said)
+        if not fits and (has_verb or not wording.is_bare):
             return
         place = parsed.names.index(piece)
         named = {match.key for matches in parsed.mentions for match in matches}
-        said = _said(Suspect(number, piece.first, piece.stop), examples)
         for key in _candidates(said, named, examples.all[number].keys, examples):
             parsed.names[place] = piece._replace(matches=(Match(0, key, key, partial=True),))
             for reading in sorted(
@@ -130,14 +149,15 @@ def _candidates(
     return [key for key in likeliest if examples.survey.roles(key)][:_MOST_CANDIDATES]
 
 
-def _lesson(suspect: Suspect, key: str, examples: Examples) -> Lesson:
+def _lesson(suspect: Suspect, key: str, examples: Examples) -> Lesson | None:
     """A rule for a part of many names if that is where they differ, and else one key's alias."""
-    if part := examples.survey.entities.differing_part(_said(suspect, examples), key):
-        said, meant = part
-        return NAME_PART + meant, ALIAS, said, None
-    return (
-        key,
-        ALIAS,
-        examples.all[suspect.example].sentence.quote(suspect.first, suspect.stop),
-        None,
-    )
+    entities, said = examples.survey.entities, _said(suspect, examples)
+    if any(match.key == key for match in entities.matches(said)):
+        return None
+    if part := entities.differing_part(said, key):
+        other, meant = part
+        return (NAME_PART + meant, ALIAS, other, None) if content(other) != content(meant) else None
+    if len(said) == 1 and not said[0][1] and entities.likeness(said, key):
+        return None  # "The governor" is not always the same one.
+    sentence = examples.all[suspect.example].sentence
+    return key, ALIAS, sentence.quote(suspect.first, suspect.stop), None

@@ -57,9 +57,11 @@ class Examples:
         ).with_row_index("example").explode("answer")  # fmt: skip
         self._sizes = pl.Series([len(one.answers) for one in self.all], dtype=pl.Int64)
         self.links = lru_cache(maxsize=20_000)(survey.links_of)
+        self.marks, self.understood = [0.0] * len(self.all), [False] * len(self.all)
         self._mark()
 
     def learn(self, rows: pl.DataFrame) -> None:
+        """Read the examples that were wrong again, as if the graph had some more rows."""
         self.survey.learn(rows)
         self._mark()
 
@@ -79,12 +81,13 @@ class Examples:
         return {other for key in keys for other in self.links(key)}
 
     def _mark(self) -> None:
-        understood = understand(self._texts, self.survey, self.view, suggest=False)
-        self.understood = [one.problem is None for one in understood]
-        read = [(number, one.question) for number, one in enumerate(understood) if not one.problem]
-        self.marks = [0.0] * len(understood)
+        wrong = [number for number, mark in enumerate(self.marks) if mark < HIT]
+        understood = understand(self._texts.gather(wrong), self.survey, self.view, suggest=False)
+        read = [
+            (at, one.question) for at, one in zip(wrong, understood, strict=True) if not one.problem
+        ]
         for (number, _), mark in zip(read, self.try_out(read), strict=True):
-            self.marks[number] = mark
+            self.marks[number], self.understood[number] = mark, True
 
     def _marks(self, trials: Sequence[tuple[int, Question]]) -> list[float]:
         numbers = pl.Series([number for number, _ in trials], dtype=pl.UInt32)

@@ -138,6 +138,7 @@ def _meanings(
             break
         chosen.append((best, round(len(answered) / len(cases), 2)))
         left -= answered
+        marks = {one: some for one, some in marks.items() if one.relation != best.relation}
     now = sum(examples.marks[case.example] >= HIT for case in cases)
     return chosen if len(cases) - len(left) > now else []
 
