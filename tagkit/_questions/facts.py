@@ -77,7 +77,7 @@ def facts_of(clause: Clause, mentions: Mentions, fit: Fit, survey: Survey) -> It
 def keys_in(
     matches: Sequence[Match], relation: str, direction: Direction, both: bool, survey: Survey
 ) -> list[tuple[float, str]]:
-    """The best matches that have facts in a role. Failing that, a whole name that has none."""
+    """The best matches that have facts in a role. Failing that, a sure one that has none."""
     roles = {(relation, direction), (relation, OPPOSITE[direction] if both else direction)}
     having = [match for match in matches if not roles.isdisjoint(survey.roles(match.key))]
     least = matches[0].cost
@@ -85,7 +85,8 @@ def keys_in(
         return [
             (one.cost - least, one.key) for one in having if one.cost <= having[0].cost + _RIVAL
         ]
-    return [] if matches[0].partial else [(ABSENT, matches[0].key)]
+    is_near = (relation, OPPOSITE[direction]) in survey.roles(matches[0].key)
+    return [] if matches[0].partial and not is_near else [(ABSENT, matches[0].key)]
 
 
 def direction_of(clause: Clause, fit: Fit) -> Direction:
@@ -106,10 +107,9 @@ def moment_of(clause: Clause, fit: Fit, survey: Survey) -> str | None:
         return called.moment
     if not fit.spare.isdisjoint(classes.ENDING):
         return "end"
-    verbs = {forms.lemma(word) for word in clause.wording.words}
     # "Was married to" lasts, but "married", "got married" and "was awarded" do not.
-    lasts = clause.stative and "get" not in verbs
-    punctual = not lasts and not verbs.isdisjoint(classes.PUNCTUAL)
+    lasts = clause.stative and "get" not in clause.wording.stems
+    punctual = not lasts and not clause.wording.stems.isdisjoint(map(forms.stem, classes.PUNCTUAL))
     begins = not fit.spare.isdisjoint(classes.BEGINNING)
     return "start" if begins or punctual or traits.logged else called.moment
 

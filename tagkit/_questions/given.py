@@ -1,5 +1,8 @@
 """Questions and examples, as callers give them."""
 
+from collections.abc import Iterable
+from typing import cast
+
 import polars as pl
 
 from tagkit import _readers as readers
@@ -11,7 +14,7 @@ def as_questions(given: object) -> pl.DataFrame:
     """A frame of structured questions, or one with a column `question` of texts."""
     given = [given] if isinstance(given, str) else given
     if isinstance(given, pl.Series) or getattr(given, "ndim", None) == 1:
-        given = pl.Series(given).to_list()
+        given = pl.Series(cast(Iterable[object], given)).to_list()
     if isinstance(given, list | tuple) and all(
         one is None or isinstance(one, str) for one in given
     ):

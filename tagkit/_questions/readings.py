@@ -93,7 +93,8 @@ class Bounds(NamedTuple):
 
 def parse(cut: Cut, survey: Survey) -> Parse:
     names: dict[object, Piece] = {}
-    shape, dates = [], []
+    shape: list[str] = []
+    dates: list[Period | None] = []
     for piece in cut.pieces:
         if piece.text == NAME:
             same = piece.matches[0].key if piece.matches else piece.first
@@ -162,7 +163,7 @@ def _main_facts(asked: Sketch, mentions: Mentions, fit: Fit, survey: Survey) -> 
             if (relation, direction) in survey.roles(match.key)
             for key in survey.counterparts(match.key, (relation, direction))[:_MOST_FACTS]
         }
-    elif traits.subject and traits.value:
+    elif asked.main.verbal or (traits.subject and traits.value):
         return
     moment = moment_of(asked.main, fit, survey)
     for key, direction in ends:
@@ -197,7 +198,7 @@ def _bounds(asked: Sketch, dates: list[Period | None]) -> Bounds:
     ]
     if len(since) > 1 or len(until) > 1:
         raise NotUnderstoodError("it has several dates: ask for one at a time")
-    return Bounds(None, None, *since or [None], *until or [None])
+    return Bounds(since=next(iter(since), None), until=next(iter(until), None))
 
 
 def _question(asked: Sketch, fact: Fact, bounds: Bounds, survey: Survey, view: Window) -> Question:
@@ -251,13 +252,7 @@ def _anchored(
             anchor_moment=anchor.moment,
         )
         is_shared = same_pair and asked.main.together and asked.scope == "during"
-        if (
-            is_shared
-            and anchor.value
-            and asked.anchor
-            and asked.anchor.wording.words
-            and survey.traits[main.relation].two_sided
-        ):
+        if is_shared and anchor.value and survey.traits[main.relation].two_sided:
             # "Who did Ann work with while at Acme" asks who else was at Acme.
             direction = OPPOSITE[main.direction]
             found = found._replace(entity=anchor.value, direction=direction, exclude=main.entity)

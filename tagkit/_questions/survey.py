@@ -6,20 +6,17 @@ from typing import NamedTuple
 
 import polars as pl
 
-from tagkit._engine import DIRECTIONS, Direction, Engine, Rows, Window
+from tagkit._engine import DIRECTIONS, Direction, Engine, Window
 from tagkit._model.columns import ALWAYS, DAWN, OPEN
 from tagkit._model.declarations import ALIAS, EXISTS, LABEL, PREFIX
 from tagkit._model.iso import DAY
-from tagkit._model.resolution import is_current, is_withdrawal
-from tagkit._names import NameIndex
+from tagkit._names import NAME_PART, NameIndex, standing_aliases
 from tagkit._query.periods import precision
 from tagkit._questions.english.names import Phrase, content
 from tagkit._questions.english.words import name_words
 from tagkit._questions.entities import Entities
 from tagkit._questions.relations import Called, Relations
 
-# Rows about `name:head of state` give other words for that part of any name.
-NAME_PART = "name:"
 # The relations of taught wording, by whether it runs backwards and by the moment that it means.
 WORDINGS = {
     (inverse, moment): "_".join(filter(None, ("inverse" * inverse, moment, ALIAS)))
@@ -77,7 +74,7 @@ class Survey:
         self._places = {key: place for place, key in enumerate(self._keys.to_list())}
         self.roles = lru_cache(maxsize=100_000)(self._roles_of)
         labels = engine.holding(Window.ever(as_known), LABEL).frame(*_NAMING)
-        aliases = standing(engine, list(WORDINGS.values()), as_known).frame(*_NAMING)
+        aliases = standing_aliases(engine, list(WORDINGS.values()), as_known).frame(*_NAMING)
         self._naming = pl.concat([labels, aliases]).unique(_NAMING[:3], maintain_order=True)
         self.learn(None)
 
@@ -85,7 +82,9 @@ class Survey:
         """Read the names anew, with some more rows about them."""
         naming = self._naming if extra is None else pl.concat([self._naming, extra.select(_NAMING)])
         naming = naming.filter(value.str.len_chars().is_between(1, _LONGEST_NAME))
-        self.labels = dict(naming.filter(relation=LABEL).select("entity", "value").reverse().rows())
+        self.labels: dict[str, str] = dict(
+            naming.filter(relation=LABEL).select("entity", "value").reverse().rows()
+        )
         sizes = {name: traits.size for name, traits in self.traits.items()}
         self.relations = Relations(_relation_names(naming.sort(_NAMING), list(sizes)), sizes)
         about_words = entity.str.starts_with(PREFIX) | entity.str.starts_with(NAME_PART)
@@ -142,12 +141,6 @@ class Survey:
             relation.is_in(naming["relation"].drop_nulls().implode())
             | entity.is_in(declared.implode())
         ).to_series()
-
-
-def standing(engine: Engine, relations: list[str], as_known: int) -> Rows:
-    return engine.rows(relations=relations, as_known=as_known).filter(
-        is_current(as_known) & ~is_withdrawal
-    )
 
 
 def states_of_knowledge(engine: Engine, known: pl.Series) -> pl.Series:

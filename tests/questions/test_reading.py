@@ -72,7 +72,6 @@ ANSWERS = {
     "Who worked at Globex in the 2000s?": "p4",
     "Who has worked at Acme since 2019?": "p3",
     "Who joined Acme in 2012?": "p2",
-
     "Who started working at Acme in 2014?": "",
     "Who stopped working at Acme in 2018?": "p2",
     "When did Bob Okafor start working at Acme?": "2012-01-09",
@@ -137,6 +136,7 @@ PROBLEMS = {
     "Who visited Japan on 30 February 2013?": "is no day",
     "Who visited Japan in May?": "May",
     "Why did Peru visit Japan?": "explanation",
+    "Who owns what?": "names nothing",
     "What is Acme?": "no relation",
     "?": "empty",
     "who " * 300: "longer than 1,000",
@@ -200,7 +200,9 @@ def test_texts_come_in_any_container(shared):
 def test_names_and_facts_are_those_known_then():
     graph = company()
     before = graph.assertions()["wrote"].max()
-    graph.add({"entity": "p1", "value": "Annie M"}, relation="alias", at=2020, edge=False, source="x")
+    graph.add(
+        {"entity": "p1", "value": "Annie M"}, relation="alias", at=2020, edge=False, source="x"
+    )
     graph.withdraw("p1", "works_at", "acme", source="audit")
     texts = ["Where did Annie M first work?", "Where did Ann Müller first work?"]
     assert graph.ask(texts)["answer"].to_list() == ["globex", "globex"]
@@ -213,7 +215,7 @@ def test_lenses_and_erasure_hide_names_too():
     graph = company()
     assert graph.using(sources=["hr"]).ask("Who visited Japan?")["answer"].item() is None
     assert graph.ask("Where did Okafor work?")["answer"][0] == "acme"
-    graph.erase("p2")
+    graph.erase("p2", reason="asked")
     assert graph.ask("Where did Okafor work?")["problem"].item() == "the graph has no name 'Okafor'"
 
 

@@ -71,12 +71,12 @@ def _warn_of_names(engine: Engine, questions: pl.DataFrame, unanswered: pl.Serie
             ),
         ]
     )
-    inward = pairs["direction"] == "in"
+    inward = pairs["direction"] != "out"
     values = pl.concat([pairs["entity"].filter(inward), pairs["value"], questions["exclude"]])
     unknown = values.filter(engine.encode(values.to_frame("value")).to_series().is_null())
     warn_unknown(
         engine,
-        entities=pairs["entity"].filter(~inward),
+        entities=fold(pairs["entity"].filter(~inward)),
         relations=pairs["relation"],
         values=fold(unknown),
     )

@@ -67,9 +67,9 @@ def parse(
     def text(name: str) -> pl.Series:
         return as_text(questions[name]) if name in questions else key_column(questions, name)
 
-    keys = ("entity", "relation", "anchor_entity", "anchor_relation")
+    keys = ("relation", "anchor_relation")
     parsed = pl.DataFrame([key_column(questions, name) for name in keys]).with_columns(
-        *map(text, ("value", "exclude", "anchor_value", "problem")),
+        *map(text, ("entity", "value", "exclude", "anchor_entity", "anchor_value", "problem")),
         *(
             _chosen(questions, name, (defaults | {"granularity": granularity}).get(name))
             for name in _CHOICES

@@ -94,12 +94,16 @@ def _merged(found: pl.DataFrame) -> pl.DataFrame:
 
 def _ties_by_key(engine: Engine, found: pl.DataFrame, questions: pl.DataFrame) -> pl.DataFrame:
     """Events of one instant count as happening in key order, so that one is first and one last."""
-    if not found["event"].any() or questions["pick"].null_count() == questions.height:
+    nearest = (
+        pl.when(pl.col("scope") == "before").then(True).when(pl.col("scope") == "after").then(False)
+    )
+    latest_first = questions.select((pick == "last").fill_null(nearest)).to_series()
+    if not found["event"].any() or latest_first.null_count() == questions.height:
         return found
-    picked = pl.lit(questions["pick"][found["row"]])
+    picked = pl.lit(latest_first[found["row"]])
     rank = engine.key_order(pl.col("far")).cast(pl.Int64)
     tie = pl.when(pl.col("event") & picked.is_not_null()).then(
-        pl.when(picked == "last").then(-rank).otherwise(rank)
+        pl.when(picked).then(-rank).otherwise(rank)
     )
     return found[sort_order(found.select(pl.struct("row", "start").rle_id(), tie=tie.fill_null(0)))]
 

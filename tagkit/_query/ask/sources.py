@@ -122,14 +122,14 @@ def coded(engine: Engine, pairs: pl.DataFrame) -> pl.DataFrame:
     def codes(texts: pl.Series) -> pl.Series:
         found = pl.Series(texts.name, dtype=pl.UInt32).clear(len(texts))
         if len(given := texts.drop_nulls()):
-            some = engine.encode(given.to_frame("value")).to_series()
+            some = engine.encode(given.to_frame("entity")).to_series()
             if some.has_nulls():
                 # A property's value keeps its bytes, so a text is a key only if it is no value.
-                some = some.fill_null(engine.encode(fold(given).to_frame("value")).to_series())
+                some = some.fill_null(engine.encode(fold(given).to_frame("entity")).to_series())
             found.scatter(texts.is_not_null().arg_true(), some)
         return found
 
-    entity, relation = engine.encode(pairs.select("entity", "relation"))
+    entity, relation = codes(pairs["entity"]), engine.encode(pairs.select("relation")).to_series()
     only = codes(pairs["only"])
     entity = entity.set(only.is_null() & pairs["only"].is_not_null(), None)
     return pairs.with_columns(entity, relation, only, codes(pairs["exclude"]))

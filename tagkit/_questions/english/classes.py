@@ -73,8 +73,8 @@ BEGINNING = _STARTS | _words("hire acquire buy purchase")
 ENDING = _ENDS | _words("divorce lose sell")
 # What these name happens at the start of a fact: a prize is won once, and held ever after.
 PUNCTUAL = _words(
-    "win receive get award earn marry wed graduate create found build write publish release invent"
-    " discover launch bear die visit pay sign move"
+    "win receive get award prize earn marry wed graduate create found build write publish release"
+    " invent discover launch bear die visit pay sign move"
 )
 # Leaving one of these out changes what happened: to refuse to meet is not to meet.
 MODAL = _words(

@@ -12,7 +12,7 @@ from tagkit._progress import stage
 from tagkit._questions.given import as_examples
 from tagkit._questions.survey import Survey
 from tagkit._questions.teaching.names import name_lessons
-from tagkit._questions.teaching.trials import LESSONS, Examples
+from tagkit._questions.teaching.trials import LESSONS, Examples, Lesson
 from tagkit._questions.teaching.wordings import wording_lessons
 from tagkit._storage.indexer import Indexer
 from tagkit._writing import corrections
@@ -41,15 +41,15 @@ def _lessons(engine: Engine, texts: pl.Series, answers: pl.Series, now: int) -> 
     learned = pl.DataFrame(schema=LESSONS)
     # A name is learned from questions whose wording is known, and a wording from those whose names
     # are. Wording that is seen once comes last, so that it takes in no word of an unknown name.
-    rounds = (
-        lambda: wording_lessons(examples, least=3),
-        lambda: name_lessons(examples),
-        lambda: wording_lessons(examples, least=1),
-        lambda: name_lessons(examples),
-    )
-    for find in rounds:
-        if rows := find():
-            learned = pl.concat([learned, pl.DataFrame(rows, LESSONS, orient="row")])
-            learned = learned.unique(["entity", "relation", "value"], maintain_order=True)
-            examples.learn(learned)
+    for least in (3, 1):
+        learned = _with(learned, wording_lessons(examples, least=least), examples)
+        learned = _with(learned, name_lessons(examples), examples)
+    return learned
+
+
+def _with(learned: pl.DataFrame, rows: list[Lesson], examples: Examples) -> pl.DataFrame:
+    if rows:
+        learned = pl.concat([learned, pl.DataFrame(rows, LESSONS, orient="row")])
+        learned = learned.unique(["entity", "relation", "value"], maintain_order=True)
+        examples.learn(learned)
     return learned

@@ -2,9 +2,11 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from itertools import combinations
 from typing import NamedTuple
 
 from tagkit._model.declarations import ALIAS
+from tagkit._names import NAME_PART
 from tagkit._questions.english import classes, forms
 from tagkit._questions.english.names import content, same_names
 from tagkit._questions.entities import Match
@@ -12,7 +14,6 @@ from tagkit._questions.grammar import NotUnderstoodError
 from tagkit._questions.likeness import Said
 from tagkit._questions.mentions import DATE, NAME, Cut, Piece
 from tagkit._questions.readings import Question, parse, readings
-from tagkit._questions.survey import NAME_PART
 from tagkit._questions.teaching.trials import GOOD, HIT, Examples, Lesson
 
 _TRIED = 4
@@ -87,6 +88,8 @@ def _suspects(number: int, examples: Examples) -> Iterator[tuple[Cut, Piece]]:
             continue
         for stop in range(first + 1, min(first + _LONGEST, len(pieces)) + 1):
             run = pieces[first:stop]
+            if run[-1].text in ("in", "at"):
+                break
             if run[-1].text in classes.JOINERS or run[-1].text == "other":
                 continue
             if run[-1].text in _GRAMMAR or _is_only_verb(run[-1].text):
@@ -152,8 +155,9 @@ def _candidates(
 def _lesson(suspect: Suspect, key: str, examples: Examples) -> Lesson | None:
     """A rule for a part of many names if that is where they differ, and else one key's alias."""
     entities, said = examples.survey.entities, _said(suspect, examples)
-    if any(match.key == key for match in entities.matches(said)):
-        return None
+    parts = (said[first:stop] for first, stop in combinations(range(len(said) + 1), 2))
+    if any(one.key == key and not one.cost for part in parts for one in entities.matches(part)):
+        return None  # The name was there, and other words were at fault.
     if part := entities.differing_part(said, key):
         other, meant = part
         return (NAME_PART + meant, ALIAS, other, None) if content(other) != content(meant) else None

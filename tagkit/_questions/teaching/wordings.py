@@ -30,8 +30,7 @@ def wording_lessons(examples: Examples, *, least: int) -> list[Lesson]:
     groups = [
         cases
         for cases in _by_wording(examples)
-        if len(cases) >= least
-        and sum(examples.marks[case.example] < HIT for case in cases) > _LATER_SHARE * len(cases)
+        if len(cases) >= least and any(examples.marks[case.example] < HIT for case in cases)
     ]
     trials = [
         (group, called, case.example, question)
@@ -60,6 +59,8 @@ def _by_wording(examples: Examples) -> Iterator[list[Case]]:
         except NotUnderstoodError:
             continue
         main = parsed.sketch.main
+        if not classes.CUES.isdisjoint(set(main.wording.words) - classes.LIGHT):
+            continue
         if (
             main.roles
             and main.wording.stems
@@ -119,7 +120,8 @@ def _meanings(
     """The fewest meanings that answer the examples, each with the share that it answers."""
     wording = cases[0].parsed.sketch.main.wording
     nearness = {called: _nearness(called, wording, examples) for called in marks}
-    left, chosen = {case.example for case in cases}, []
+    left = {case.example for case in cases}
+    chosen: list[tuple[Called, float]] = []
     while marks and len(chosen) < _MOST_MEANINGS:
         totals = {
             called: round(sum(mark for number, mark in some.items() if number in left), 6)
@@ -132,7 +134,7 @@ def _meanings(
             least, 2 * bool(chosen), len(cases) * (_LATER_SHARE if chosen else _FIRST_SHARE)
         )
         # Of many relations, one answers a few examples by chance.
-        is_alone = len({called.relation for called in marks}) == 1
+        is_alone = len({called.relation for called in marks}) == 1 and len(wording.stems) < 4
         is_likely = len(answered) >= _BEYOND_CHANCE or is_alone or nearness[best] > 0
         if len(answered) < needed or not is_likely:
             break
