@@ -82,14 +82,16 @@ class Lab:
 
 
 @contextmanager
-def jupyter_lab(folder, *, width=1300, height=1000):
+def jupyter_lab(folder, *, height=1000, scale=1):
     """Serve a folder, with settings of its own, on a free port of the loopback address."""
     browser = shutil.which(os.environ.get("CHROMIUM", "chromium"))
     assert browser, "install Chromium, or set CHROMIUM to its path"
     expect.set_options(timeout=PATIENCE * 1000 / 3)
     with _server(folder) as (address, token), sync_playwright() as playwright:
         chromium = playwright.chromium.launch(executable_path=browser, args=["--disable-quic"])
-        page = chromium.new_page(viewport={"width": width, "height": height})
+        page = chromium.new_page(
+            viewport={"width": 1300, "height": height}, device_scale_factor=scale
+        )
         page.set_default_timeout(PATIENCE * 1000)
         yield Lab(page, folder, address, token)
         chromium.close()
