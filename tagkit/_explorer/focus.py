@@ -42,7 +42,7 @@ class Focus:
         """
         held = self.held(window, self.relations)
         links = held.filter(pl.col("edge")).shown(window).codes("rectangle").to_series()
-        own = held.filter(pl.col("entity").eq_missing(self.code))
+        own = held.filter(pl.col("entity").eq_missing(self.code) & ~pl.col("event"))
         rivals = self.engine.conflicts(own, window).codes("relation", "at")
         rows = held.codes(*FACT, "valid_from", "valid_to", "at", "event", "row", "rectangle")
         disputes = rivals.unique().with_columns(entity=pl.lit(self.code, pl.UInt32), disputed=True)

@@ -22,22 +22,29 @@ class Pick(NamedTuple):
     value: str
     edge: bool = True
 
+    @property
+    def entities(self) -> pl.Series:
+        return pl.Series([self.entity, self.value] if self.edge else [self.entity])
+
+    @property
+    def _subjects(self) -> pl.Series:
+        return self.entities.head(1) if self.relation else self.entities
+
     def held(self, engine: Engine, window: Window, relations: list[str] | None) -> Selection:
         """Its rectangles in a window."""
-        ends = pl.Series([self.entity] if self.relation else [self.entity, self.value])
-        held = engine.touching(ends, "out", window, self.relation or relations, edges=self.edge)
+        wanted = self.relation or relations
+        held = engine.touching(self._subjects, "out", window, wanted, edges=self.edge)
         return held.filter(self._names_it(engine))
 
     def said(self, engine: Engine, window: Window, relations: list[str] | None) -> pl.DataFrame:
         """`row, status` of the rows known then that bear on it: those that hold come first."""
         held = self.held(engine, window, relations)
         rivals = engine.conflicts(held, window).codes("row").to_series()
-        subjects = [self.entity] if self.relation else [self.entity, self.value]
         wanted, known = self.relation or relations, window.as_known
         columns = *STATEMENT, "until", "knowable", "event", "retraction", "row"
         rows = pl.concat(
             _with_occurrence(engine.rows(entity=key, relations=wanted, as_known=known), columns)
-            for key in subjects
+            for key in self._subjects
         )
         at, until, row, states = pl.col("at"), pl.col("until"), pl.col("row"), ~pl.col("event")
         statement, own = (*STATEMENT, OCCURRENCE), self._names_it(engine)

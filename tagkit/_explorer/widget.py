@@ -10,7 +10,7 @@ from traitlets import Dict, Unicode
 
 from tagkit._display.text import distinct
 from tagkit._engine import Relations, Window
-from tagkit._explorer.clocks import Clocks, Position
+from tagkit._explorer.clocks import UNITS, Clocks, Position
 from tagkit._explorer.focus import Focus, busiest
 from tagkit._explorer.provenance import Pick, provenance
 from tagkit._explorer.scene import Scene, seats_for
@@ -43,6 +43,7 @@ class Explorer(AnyWidget):  # type: ignore[misc,unused-ignore]
     _css = _static("explorer.css")
     _renderer = Unicode(_static("cytoscape/cytoscape.esm.min.mjs")).tag(sync=True)
     _scene = Dict().tag(sync=True)
+    _detail = Dict(allow_none=True, default_value=None).tag(sync=True)
 
     def __init__(self, graph: GraphNames, relations: Relations, limit: int) -> None:
         require_count("limit", limit, 1, MOST_NEIGHBOURS)
@@ -133,6 +134,9 @@ class Explorer(AnyWidget):  # type: ignore[misc,unused-ignore]
             with self._lock:
                 if request["do"] == "find":
                     reply["matches"] = self._matches(*request["with"])
+                elif request["do"] == "pick":
+                    self._pick = Pick(*request["with"]) if request["with"] else None
+                    self._draw_detail()
                 else:
                     self._act(request["do"], request["with"])
                     self._draw()
@@ -148,14 +152,10 @@ class Explorer(AnyWidget):  # type: ignore[misc,unused-ignore]
             case "back", [] if self._trail:
                 self._open(self._trail.pop())
                 del self._trail[-1:]
-            case "pick", fact:
-                self._pick = Pick(*fact) if fact else None
             case "relation", [name]:
                 self._relations, self._seats, self._pick = [name] if name else None, None, None
             case "type", [start, stop, known]:
-                start, known = start.strip() or NOW, known.strip() or NOW
-                during = (start, stop) if stop.strip() else None
-                self._move(self._placed(None if during else start, during, known))
+                self._move(self._typed(start.strip() or NOW, stop.strip(), known.strip() or NOW))
             case "slide", [number]:
                 self._move(self._clocks().slid(number))
             case "step", [way]:
@@ -164,6 +164,14 @@ class Explorer(AnyWidget):  # type: ignore[misc,unused-ignore]
                 self._move(self._clocks().spanning(span))
             case "learn", [number]:
                 self._move(self._clocks().learned(number))
+
+    def _typed(self, start: str, stop: str, as_known: str) -> Position:
+        """A new start alone moves a period, whose old end would stretch it or come before it."""
+        span, old_stop = self._position.span, self._position.stop
+        if span in UNITS and old_stop is not None and stop == spell(old_stop):
+            position = self._placed(start, None, as_known)
+            return position.period(position.window(self._graph._store.now()).start, span)
+        return self._placed(None if stop else start, (start, stop) if stop else None, as_known)
 
     def _placed(
         self,
@@ -226,9 +234,16 @@ class Explorer(AnyWidget):  # type: ignore[misc,unused-ignore]
             "clocks": Clocks(focus.rectangles, self._position, now).controls(),
             "relations": self._choices(focus, names),
             "chosen": self._relations or [],
-            "detail": self._pick and provenance(self._pick, names, self._relations),
             "back": bool(self._trail),
         }
+        self._draw_detail()
+
+    def _draw_detail(self) -> None:
+        engine = self._graph._indexer.engine()
+        if self._pick and not engine.is_entity(self._pick.entities).all():
+            self._pick = None  # erased since it was picked
+        names = Names(engine, self._window)
+        self._detail = self._pick and provenance(self._pick, names, self._relations)
 
     def _choices(self, focus: Focus, names: Names) -> list[tuple[str, str]]:
         """The entity's commonest relations, and those chosen, with their labels."""

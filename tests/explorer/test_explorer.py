@@ -22,7 +22,7 @@ def ask(explorer, action, *values):
     replies = []
     explorer.send = replies.append
     explorer._answer(explorer, {"from": 1, "do": action, "with": list(values)}, [])
-    json.dumps(explorer._scene, allow_nan=False)
+    json.dumps([explorer._scene, explorer._detail], allow_nan=False)
     (reply,) = replies
     return reply
 
@@ -36,7 +36,7 @@ def seats(explorer):
 
 
 def detail(explorer, *columns):
-    shown = explorer._scene["detail"]
+    shown = explorer._detail
     return [tuple(row[shown["columns"].index(name)] for name in columns) for row in shown["rows"]]
 
 
@@ -109,6 +109,8 @@ def test_events_open_in_their_last_period_and_each_counts(graph):
     assert detail(explorer, "status", "amount") == [("holds", "1,234,567.89")] * 3
     ask(explorer, "step", -1)
     assert (explorer.view.as_of, explorer.selection.height) == ("2020-01-01", 1)
+    ask(explorer, "type", "2020-06-12", "2020-02-01", "now")
+    assert (explorer.view.as_of, explorer.view.until) == ("2020-06-01", "2020-07-01")
     ask(explorer, "span", "window")
     assert explorer._scene["summary"] == "4 events"
     ask(explorer, "relation", "thanked")
@@ -188,9 +190,10 @@ def test_namesakes_are_told_apart(graph):
 def test_an_erased_entity_leaves_the_picture(staff):
     explorer = staff.explore("acme", as_of=2019)
     ask(explorer, "step", 1)
+    ask(explorer, "pick", "acme", None, "ann")
     staff.erase("ann", reason="asked")
     ask(explorer, "step", -1)
-    assert "ann" not in json.dumps(explorer._scene)
+    assert "ann" not in json.dumps([explorer._scene, explorer._detail])
 
 
 def test_an_empty_graph_and_an_early_instant(graph, staff):

@@ -57,7 +57,10 @@ function searchBar(ask) {
   const input = control("input", "Find an entity", { type: "search", placeholder: "Find by name" });
   const list = make("div", { className: "matches", role: "listbox" });
   const back = control("button", "Back", { onclick: () => ask("back") }, "↩");
-  const relation = control("select", "Relation", { onchange: () => ask("relation", relation.value) });
+  const relation = control("select", "Relation", {
+    onchange: () => ask("relation", relation.value),
+  });
+  let offered;
   let active = 0;
   let answered = true;
   let entered = false;
@@ -92,18 +95,24 @@ function searchBar(ask) {
     element: box("bar", back, box("search", input, list), relation),
     offer(matches, isLatest) {
       if (!input.value.trim()) return;
-      const option = ([key, name]) => make("div", { role: "option", onclick: () => choose(key) }, name);
-      list.replaceChildren(...(matches.length ? matches.map(option) : [box("dim", "No such name")]));
+      const option = ([key, name]) =>
+        make("div", { role: "option", onclick: () => choose(key) }, name);
+      list.replaceChildren(
+        ...(matches.length ? matches.map(option) : [box("dim", "No such name")]),
+      );
       highlight(0);
       answered = isLatest;
       if (answered && entered) list.firstChild.click();
     },
     update({ relations, chosen, back: canGoBack }) {
+      back.disabled = !canGoBack;
+      if (same([relations, chosen], offered)) return;
+      offered = [relations, chosen];
       const options = relations.map(([key, name]) => new Option(name, key));
-      const several = chosen.length > 1 ? [new Option(`${chosen.length} relations`, "", true, true)] : [];
+      const several =
+        chosen.length > 1 ? [new Option(`${chosen.length} relations`, "", true, true)] : [];
       relation.replaceChildren(new Option("all relations", ""), ...several, ...options);
       if (chosen.length === 1) relation.value = chosen[0];
-      back.disabled = !canGoBack;
     },
   };
 }
@@ -113,8 +122,13 @@ function clockBar(ask) {
   const field = (name, placeholder) => control("input", name, { onchange: typed, placeholder });
   const slider = (name, action) =>
     control("input", name, { type: "range", oninput: (event) => ask(action, +event.target.value) });
-  const step = (name, sign, way) => control("button", name, { onclick: () => ask("step", way) }, sign);
-  const [start, stop, known] = [field("As of", "now"), field("Until", "until"), field("As known", "now")];
+  const step = (name, sign, way) =>
+    control("button", name, { onclick: () => ask("step", way) }, sign);
+  const [start, stop, known] = [
+    field("As of", "now"),
+    field("Until", "until"),
+    field("As known", "now"),
+  ];
   const [valid, learned] = [slider("Valid time", "slide"), slider("Known time", "learn")];
   const steps = [step("Previous change", "‹", -1), step("Next change", "›", 1)];
   const options = Object.entries(SPANS).map(([span, words]) => new Option(words, span));
@@ -135,9 +149,14 @@ function clockBar(ask) {
       ends.forEach((end, side) => (end.textContent = clocks.valid.ends[side]));
       steps.forEach((button, side) => (button.disabled = !clocks.valid.steps[side]));
       learned.disabled = clocks.learned.max === 0;
-      hint.textContent = learned.disabled ? "all learned at once" : `${clocks.learned.max + 1} states`;
+      hint.textContent = learned.disabled
+        ? "all learned at once"
+        : `${clocks.learned.max + 1} states`;
       if (!isSettled) return; // or the slider would jump back under the pointer
-      for (const [input, { min, max, value }] of [[valid, clocks.valid], [learned, clocks.learned]]) {
+      for (const [input, { min, max, value }] of [
+        [valid, clocks.valid],
+        [learned, clocks.learned],
+      ]) {
         Object.assign(input, { min, max, value });
       }
     },
@@ -149,32 +168,93 @@ function stylesheet(root) {
   const colour = (name) => style.getPropertyValue(`--tagkit-${name}`).trim();
   const [ink, paper] = [style.color, style.backgroundColor];
   const line = (shade) => ({
-    "line-color": shade, "source-arrow-color": shade, "target-arrow-color": shade,
+    "line-color": shade,
+    "source-arrow-color": shade,
+    "target-arrow-color": shade,
   });
-  const backed = { "text-background-color": paper, "text-background-opacity": 0.9, "text-background-padding": 1 };
-  const text = { label: "data(label)", color: ink, "font-family": style.fontFamily, "text-events": "yes" };
+  const backed = {
+    "text-background-color": paper,
+    "text-background-opacity": 0.9,
+    "text-background-padding": 1,
+  };
+  const text = {
+    label: "data(label)",
+    color: ink,
+    "font-family": style.fontFamily,
+    "text-events": "yes",
+  };
   const rules = {
-    node: { ...text, ...backed, width: 14, height: 14, "font-size": 12, "background-color": colour("node"),
-      "text-wrap": "wrap", "text-valign": "center" },
+    node: {
+      ...text,
+      ...backed,
+      width: 14,
+      height: 14,
+      "font-size": 12,
+      "background-color": colour("node"),
+      "text-wrap": "wrap",
+      "text-valign": "center",
+    },
     "node.left": { "text-halign": "left", "text-margin-x": -5 },
     "node.right": { "text-halign": "right", "text-margin-x": 5 },
-    "node.middle": { width: 26, height: 26, "font-weight": "bold", "text-valign": "top", "text-margin-y": -5, "text-background-padding": 2 },
-    edge: { ...line(colour("line")), width: "data(width)", "curve-style": "straight", "arrow-scale": 0.9 },
+    "node.middle": {
+      width: 26,
+      height: 26,
+      "font-weight": "bold",
+      "text-valign": "top",
+      "text-margin-y": -5,
+      "text-background-padding": 2,
+    },
+    edge: {
+      ...line(colour("line")),
+      width: "data(width)",
+      "curve-style": "straight",
+      "arrow-scale": 0.9,
+    },
     "edge[?forward]": { "target-arrow-shape": "triangle" },
     "edge[?backward]": { "source-arrow-shape": "triangle" },
-    "edge.spoke": { ...text, ...backed, label: "", "target-label": "data(label)", "font-size": 10,
-      "target-text-offset": 72, "target-text-rotation": "autorotate", "z-index": 1 },
-    "edge.between": { width: 1, opacity: 0.35, "arrow-scale": 0.7, "curve-style": "unbundled-bezier",
-      "control-point-distances": "data(aside)" },
-    "edge.elbow": { "curve-style": "round-segments", "segment-weights": "data(along)", "segment-distances": "data(aside)",
-      "edge-distances": "node-position", "target-text-rotation": "none", "target-text-offset": 66, "target-text-margin-y": -9,
-      "text-background-opacity": 0 },
+    "edge.spoke": {
+      ...text,
+      ...backed,
+      label: "",
+      "target-label": "data(label)",
+      "font-size": 10,
+      "target-text-offset": 72,
+      "target-text-rotation": "autorotate",
+      "z-index": 1,
+    },
+    "edge.between": {
+      width: 1,
+      opacity: 0.35,
+      "arrow-scale": 0.7,
+      "curve-style": "unbundled-bezier",
+      "control-point-distances": "data(aside)",
+    },
+    "edge.elbow": {
+      "curve-style": "round-segments",
+      "segment-weights": "data(along)",
+      "segment-distances": "data(aside)",
+      "edge-distances": "node-position",
+      "target-text-rotation": "none",
+      "target-text-offset": 66,
+      "target-text-margin-y": -9,
+      "text-background-opacity": 0,
+    },
     "node.new": { "background-color": colour("new"), shape: "diamond", width: 19, height: 19 },
-    "node.ended": { "background-color": paper, "border-color": colour("ended"), "border-width": 2, "text-opacity": 0.65 },
+    "node.ended": {
+      "background-color": paper,
+      "border-color": colour("ended"),
+      "border-width": 2,
+      "text-opacity": 0.65,
+    },
     "edge.new": line(colour("new")),
     "edge.changed": line(colour("changed")),
     "edge.ended": { ...line(colour("ended")), "line-style": "dashed", "text-opacity": 0.65 },
-    "edge.picked, edge.pointed": { opacity: 1, "underlay-color": colour("node"), "underlay-opacity": 0.3, "underlay-padding": 5 },
+    "edge.picked, edge.pointed": {
+      opacity: 1,
+      "underlay-color": colour("node"),
+      "underlay-opacity": 0.3,
+      "underlay-padding": 5,
+    },
   };
   return Object.entries(rules).map(([selector, style]) => ({ selector, style }));
 }
@@ -183,7 +263,8 @@ function stylesheet(root) {
 function seatPlace(seat, seats, width, height) {
   if (seat === null) return { x: width / 2, y: height / 2 };
   const onRight = Math.ceil(seats / 2);
-  const [side, row, rows] = seat < onRight ? [1, seat, onRight] : [-1, seat - onRight, seats - onRight];
+  const [side, row, rows] =
+    seat < onRight ? [1, seat, onRight] : [-1, seat - onRight, seats - onRight];
   const down = ((row + 0.5) / rows) * 2 - 1;
   const arc = Math.sqrt(1 - (seats > FEW_SEATS ? 0.15 : 0.55) * down ** 2);
   const reach = Math.max(110, Math.min(width / 2 - NAME, 280)) * arc;
@@ -199,7 +280,11 @@ function bendAt(point, from, to) {
 
 /** A spoke among many ends in a level stretch, where its name has a row to itself. */
 function elbow(from, to) {
-  return bendAt({ x: to.x - Math.sign(to.x - from.x) * Math.min(LEVEL, Math.abs(to.x - from.x) - 20), y: to.y }, from, to);
+  return bendAt(
+    { x: to.x - Math.sign(to.x - from.x) * Math.min(LEVEL, Math.abs(to.x - from.x) - 20), y: to.y },
+    from,
+    to,
+  );
 }
 
 /** A line between two neighbours curves, to stay clear of the middle and of the seats between. */
@@ -212,13 +297,26 @@ function curve(from, to, middle) {
 function network(cytoscape, ask, root) {
   const element = make("div", { className: "network", role: "img" });
   // The wheel belongs to the notebook, and the picture always fits.
-  const fixed = { userZoomingEnabled: false, userPanningEnabled: false, boxSelectionEnabled: false };
-  const cy = cytoscape({ container: element, layout: { name: "preset" }, autounselectify: true, ...fixed });
+  const fixed = {
+    userZoomingEnabled: false,
+    userPanningEnabled: false,
+    boxSelectionEnabled: false,
+  };
+  const cy = cytoscape({
+    container: element,
+    layout: { name: "preset" },
+    autounselectify: true,
+    ...fixed,
+  });
   const dragged = new Map();
-  let scene, styled;
+  let scene, styled, picked;
   cy.on("tap", "node", ({ target }) => ask("open", target.data("key")));
-  cy.on("tap", "edge", ({ target }) => ask("pick", target.data("ends")[0], null, target.data("ends")[1]));
-  cy.on("dragfree", "node", ({ target }) => dragged.set(target.data("key"), { ...target.position() }));
+  cy.on("tap", "edge", ({ target }) =>
+    ask("pick", target.data("ends")[0], null, target.data("ends")[1]),
+  );
+  cy.on("dragfree", "node", ({ target }) =>
+    dragged.set(target.data("key"), { ...target.position() }),
+  );
   cy.on("mouseover", "node, edge", ({ target }) => {
     target.addClass("pointed");
     element.title = target.data("name");
@@ -248,33 +346,39 @@ function network(cytoscape, ask, root) {
       nodes.set(node.key, { data: { ...node, id: `node ${nodes.size}` }, classes, position });
     }
     const middle = nodes.get(scene.entity).position;
-    const [one, , other, isEdge] = scene.detail?.pick ?? [];
     const edges = scene.links.map((link) => {
       const [source, target] = link.ends.map((key) => nodes.get(key));
-      const isPicked = isEdge && link.ends.includes(one) && link.ends.includes(other) && one !== other;
       const [from, to] = [source.position, target.position];
-      const kind = link.label === undefined ? "between" : scene.seats > FEW_SEATS ? "spoke elbow" : "spoke";
+      const kind =
+        link.label === undefined ? "between" : scene.seats > FEW_SEATS ? "spoke elbow" : "spoke";
       const bend = kind === "between" ? curve(from, to, middle) : elbow(from, to);
       const name = `${source.data.name} and ${target.data.name}: ${link.name}`;
       const width = Math.min(1.3 + Math.log10(link.count), 4);
       return {
         data: { ...link, source: source.data.id, target: target.data.id, ...bend, name, width },
-        classes: `${kind} ${link.mark} ${isPicked ? "picked" : ""}`,
+        classes: `${kind} ${link.mark}`,
       };
     });
     cy.batch(() => {
       cy.elements().remove();
       cy.add([...nodes.values(), ...edges]);
     });
-    cy.resize();
+    highlight(picked);
   }
 
-  const resized = new ResizeObserver(() => scene && element.clientWidth && draw());
+  function highlight(pick) {
+    const [one, , other, isEdge] = (picked = pick) ?? [];
+    const joins = (edge) => isEdge && same([one, other].sort(), edge.data("ends").toSorted());
+    cy.edges().forEach((edge) => void edge.toggleClass("picked", Boolean(joins(edge))));
+  }
+
+  const resized = new ResizeObserver(() => scene && element.clientWidth && cy.resize() && draw());
   resized.observe(element);
   element.cytoscape = cy; // for scripts that drive the page
   return {
     element,
     restyle,
+    highlight,
     update(next) {
       if (next.entity !== scene?.entity) dragged.clear();
       scene = next;
@@ -288,9 +392,8 @@ function network(cytoscape, ask, root) {
   };
 }
 
-function factRow(line, detail, ask) {
-  const isPicked = same(line.fact, detail?.pick);
-  const pick = () => (isPicked ? ask("pick") : ask("pick", ...line.fact));
+function factRow(line, ask) {
+  const pick = () => (row.ariaSelected === "true" ? ask("pick") : ask("pick", ...line.fact));
   const open = (event) => {
     event.stopPropagation();
     ask("open", line.key);
@@ -298,12 +401,15 @@ function factRow(line, detail, ask) {
   const cell = (className, ...children) => make("td", { className }, ...children);
   const row = make(
     "tr",
-    { className: line.mark, tabIndex: 0, ariaSelected: isPicked, onclick: pick },
+    { className: line.mark, tabIndex: 0, onclick: pick },
     cell("sign", SIGNS[line.mark] ?? ""),
     cell("dim", ...breakable(line.inward ? `←\u00a0${line.relation}` : line.relation)),
     cell("value", ...breakable(line.value), line.disputed ? make("em", {}, " disputed") : ""),
     cell("dim when", line.when.replace(" to ", "\nto ")),
-    cell("", line.key === null ? "" : control("button", `Open ${line.value}`, { onclick: open }, "→")),
+    cell(
+      "",
+      line.key === null ? "" : control("button", `Open ${line.value}`, { onclick: open }, "→"),
+    ),
   );
   row.onkeydown = (event) => event.key === "Enter" && event.target === row && pick();
   return row;
@@ -313,10 +419,15 @@ function detailOf({ title, columns, rows, note }, ask) {
   const line = (tag, cells) => make("tr", {}, ...cells.map((cell) => make(tag, {}, cell)));
   const [subject, link, value] = title;
   const close = control("button", "Close", { onclick: () => ask("pick") }, "×");
-  const body = rows.map((row) => Object.assign(line("td", row), { className: row[0] === "holds" ? "" : "dim" }));
+  const body = rows.map((row) =>
+    Object.assign(line("td", row), { className: row[0] === "holds" ? "" : "dim" }),
+  );
   return [
     box("bar", box("title", make("b", {}, subject), ` ${link} `, make("b", {}, value)), close),
-    box("scroll", make("table", {}, make("thead", {}, line("th", columns)), make("tbody", {}, ...body))),
+    box(
+      "scroll",
+      make("table", {}, make("thead", {}, line("th", columns)), make("tbody", {}, ...body)),
+    ),
     box("dim", note),
   ];
 }
@@ -343,8 +454,16 @@ async function render({ model, el }) {
     else if (isSettled && !reply.problem) clocks.update(model.get("_scene"), true);
   });
   const [search, clocks, picture] = [searchBar(ask), clockBar(ask), network(cytoscape, ask, root)];
-  const [heading, notes, detail, facts] = [box("title"), box("notes dim"), box("detail"), make("tbody")];
-  const key = box("key", ...["new", "changed", "ended"].map((mark) => make("span", { className: mark }, mark)));
+  const [heading, notes, detail, facts] = [
+    box("title"),
+    box("notes dim"),
+    box("detail"),
+    make("tbody"),
+  ];
+  const key = box(
+    "key",
+    ...["new", "changed", "ended"].map((mark) => make("span", { className: mark }, mark)),
+  );
   const list = box("scroll", make("table", {}, facts));
   const panes = box("panes", box("picture", picture.element), box("facts", heading, list));
   root.append(search.element, clocks.element, problem, panes, box("bar foot", notes, key), detail);
@@ -352,26 +471,46 @@ async function render({ model, el }) {
 
   function update() {
     const scene = model.get("_scene");
+    const isElsewhere = scene.entity !== root.dataset.entity;
+    root.dataset.entity = scene.entity;
     search.update(scene);
     clocks.update(scene, root.ariaBusy !== "true");
     picture.update(scene);
     const about = [scene.name === scene.entity ? "" : scene.entity, scene.summary].filter(Boolean);
-    heading.replaceChildren(make("b", {}, scene.name), " ", make("span", { className: "dim" }, about.join(" · ")));
+    heading.replaceChildren(
+      make("b", {}, scene.name),
+      " ",
+      make("span", { className: "dim" }, about.join(" · ")),
+    );
+    if (isElsewhere) list.scrollTop = 0;
     const focused = [...facts.children].indexOf(document.activeElement);
-    facts.replaceChildren(...scene.facts.map((line) => factRow(line, scene.detail, ask)));
+    facts.replaceChildren(...scene.facts.map((line) => factRow(line, ask)));
     facts.children[focused]?.focus({ preventScroll: true });
     notes.textContent = scene.notes.join(" ");
     key.hidden = ![...scene.links, ...scene.facts].some((one) => one.mark);
-    detail.replaceChildren(...(scene.detail ? detailOf(scene.detail, ask) : []));
+    updateDetail();
+  }
+
+  function updateDetail() {
+    const shown = model.get("_detail");
+    model
+      .get("_scene")
+      .facts.forEach(
+        (line, place) => (facts.children[place].ariaSelected = same(line.fact, shown?.pick)),
+      );
+    picture.highlight(shown?.pick);
+    detail.replaceChildren(...(shown ? detailOf(shown, ask) : []));
   }
 
   // A canvas inherits no colours, and hosts have no common event for a change of theme.
   const themeWatch = setInterval(picture.restyle, 400);
   model.on("change:_scene", update);
+  model.on("change:_detail", updateDetail);
   model.on("msg:custom", receive);
   update();
   return () => {
     model.off("change:_scene", update);
+    model.off("change:_detail", updateDetail);
     model.off("msg:custom", receive);
     clearInterval(themeWatch);
     picture.close();
