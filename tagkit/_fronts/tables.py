@@ -204,8 +204,8 @@ class GraphTables(GraphBase):
             event: The rows are events, and the account is the source's events alone.
             edge, columns, keep, scheduled, retractions: As for `add`.
             entity, value, until, through, seen, evidence, confidence: Constants, as for `add`.
-            ignore, date_format, dayfirst, century, decimal_comma, encoding, separator, quoted,
-                sheet: Settings for ambiguous files, as for `add`.
+            ignore, date_format, dayfirst, century, decimal_comma: How cells are read, as for `add`.
+            encoding, separator, quoted, sheet: How files are read, as for `add`.
 
         Returns:
             The rows `recorded`, the unchanged ones as `duplicates`, and the statements `removed`.

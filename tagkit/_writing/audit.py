@@ -63,6 +63,14 @@ class Receipt(Displayed):
 
     @classmethod
     def from_dict(cls, fields: dict[str, Any]) -> Self:
+        """The receipt that was saved with `to_dict`.
+
+        Args:
+            fields: What `to_dict` gave.
+
+        Raises:
+            InputError: They are not those of a receipt.
+        """
         try:
             return replace(cls(**fields), time=datetime.fromisoformat(fields["time"]))
         except (KeyError, TypeError, ValueError) as error:
