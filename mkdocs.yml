@@ -2,6 +2,7 @@ site_name: tagkit
 site_description: A graph of assertions on two clocks, in Polars frames.
 strict: true
 use_directory_urls: false  # so that the built site can be read from a folder
+exclude_docs: "*.py"
 validation:
   omitted_files: warn
   unrecognized_links: warn
@@ -16,7 +17,6 @@ theme:
     - {media: "(prefers-color-scheme: dark)", scheme: slate}
 
 markdown_extensions:
-  - pycon  # the docstrings' examples have no fences
   - pymdownx.highlight
   - pymdownx.superfences
   - toc: {permalink: true}
@@ -27,6 +27,7 @@ plugins:
       handlers:
         python:
           options:
+            extensions: [docs/fence_examples.py]
             inherited_members: true
             filters: ["!^_"]
             merge_init_into_class: true
