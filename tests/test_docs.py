@@ -14,6 +14,8 @@ PAGES = [ROOT / "README.md", ROOT / "data" / "README.md", *sorted((ROOT / "docs"
 BLOCK = re.compile(r"^```python\n(.*?)^```", re.DOTALL | re.MULTILINE)
 # A comment that is a Python literal, after an expression, is that expression's value.
 SHOWN = re.compile(r"\s*# (\[.*\]|\{.*\}|\(.*\)|'.*'|-?[\d.]+|True|False)$")
+# tests_spark/test_docs.py runs the Spark page.
+RUNNABLE = [p for p in PAGES if BLOCK.search(p.read_text("utf-8")) and p.name != "spark.md"]
 MODEL_SERVER = "http://localhost:11434/v1"
 
 
@@ -21,9 +23,9 @@ def name_of(page):
     return page.relative_to(ROOT).as_posix()
 
 
-def run(text, name):
+def run(text, name, **namespace):
     """Run a page's blocks in one namespace, under the page's own line numbers."""
-    lines, namespace = text.split("\n"), {}
+    lines = text.split("\n")
     for block in BLOCK.finditer(text):
         for node in ast.parse("\n" * text.count("\n", 0, block.start(1)) + block[1]).body:
             after = lines[node.end_lineno - 1].encode()[node.end_col_offset :].decode()
@@ -35,9 +37,7 @@ def run(text, name):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    "page", [page for page in PAGES if BLOCK.search(page.read_text("utf-8"))], ids=name_of
-)
+@pytest.mark.parametrize("page", RUNNABLE, ids=name_of)
 def test_a_page_runs_and_gives_the_values_shown(page, tmp_path, monkeypatch):
     shutil.copytree(ROOT / "data", tmp_path / "data")
     monkeypatch.chdir(tmp_path)
