@@ -16,6 +16,8 @@ theme:
     - {media: "(prefers-color-scheme: light)", scheme: default}
     - {media: "(prefers-color-scheme: dark)", scheme: slate}
 
+extra_css: [site.css]
+
 markdown_extensions:
   - pymdownx.highlight
   - pymdownx.superfences
@@ -36,8 +38,12 @@ plugins:
             show_source: false
             show_bases: false
             docstring_section_style: list
-            # One entry may describe several arguments. tests/test_docstrings.py checks their names.
-            docstring_options: {warn_unknown_params: false, warn_missing_types: false}
+            docstring_options:
+              returns_multiple_items: false
+              returns_named_value: false
+              # One entry may describe several arguments. tests/test_docstrings.py checks the names.
+              warn_unknown_params: false
+              warn_missing_types: false
 
 nav:
   - index.md
