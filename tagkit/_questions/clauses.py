@@ -26,6 +26,7 @@ class Clause(NamedTuple):
         stative: Whether it is a form of "be" with a participle and "to": "was married to".
         possessive: Whether a name owns a noun in it, as in "Ann's employer".
         together: Whether its verb is followed by "with".
+        placed: Whether its first name follows "in", "at" or "with".
     """
 
     wording: Wording
@@ -35,6 +36,7 @@ class Clause(NamedTuple):
     stative: bool = False
     possessive: bool = False
     together: bool = False
+    placed: bool = False
 
 
 def bare_name(number: int) -> Clause:
@@ -76,6 +78,7 @@ def clause(words: list[str], hints: tuple[str, ...] = ()) -> Clause:
         stative=is_passive and following == "to",
         possessive=possessive,
         together=following == "with",
+        placed=bool(places) and _before(words, min(places.values())) in ("in", "at", "with"),
     )
 
 
@@ -86,13 +89,19 @@ def _is_subject(words: list[str], at: int, head: int, has_agent: bool, names: in
         return is_first and names > 1
     if at < head and names == 1 and words[at + 1] == "s":
         # "Ann's employer" is the employer of Ann, but "Ann's visit" is a visit by her.
-        return _can_be_verb(words[head]) or words[head].endswith(("ion", "ment"))
+        is_action = _can_be_verb(words[head]) or words[head].endswith(("ion", "ment"))
+        return is_action and "who" not in words
     if has_agent:
         return at > head
-    by = [word for word in words[:at] if word not in classes.ARTICLES][-1] == "by"
+    by = _before(words, at) == "by"
     # "The visit of Ann to Oslo" is Ann's.
     is_noun_of = words[head - 1] in classes.ARTICLES and "of" in words[head:at]
     return at < head or by or (is_first and names > 1 and is_noun_of)
+
+
+def _before(words: list[str], at: int) -> str:
+    """The word before a place, passing over an article."""
+    return words[at - 2] if words[at - 1] in classes.ARTICLES else words[at - 1]
 
 
 def _follows_be(words: list[str], participle: int) -> bool:

@@ -262,22 +262,17 @@ class Entities:
         is_inverted = len(words) == 2 and words[::-1] == name.words
         if len(words) < len(said) and not is_inverted and not {",", "/"} & set(name.text):
             return None
-        cost, place, covered, dropped = SLIGHT, 0, set[str](), False
-        present = set(name.words)
+        cost, place, dropped = SLIGHT, 0, False
+        present, covered, used = set(name.words), set[str](), set[Phrase]()
         while place < len(telling):
-            for option in self._options_at(telling, place):
-                if present.issuperset(option.words) and not (
-                    option.words and covered.issuperset(option.words)
-                ):
-                    break
-            else:
+            fitting = (one for one in self._options_at(telling, place) if present >= set(one.words))
+            # "Peru of Peru" does not say one word of a name twice.
+            if not (option := next((one for one in fitting if one.words not in used), None)):
                 return None
-            cost, place, dropped = (
-                cost + option.cost,
-                place + option.length,
-                dropped or not option.words,
-            )
+            cost, place = cost + option.cost, place + option.length
+            dropped |= not option.words
             covered.update(option.words)
+            used.update([option.words] if option.words else [])
         # "King Olav" is Olav, but "the King of Norway" is not Norway.
         if dropped and len(telling) < len(said):
             return None

@@ -47,7 +47,8 @@ def fits_of(clause: Clause, mentions: Mentions, survey: Survey) -> list[Fit]:
     shared = set.intersection(*({name for name, _ in some} for some in roles)) if roles else set()
     for relation in sorted(shared - {fit.phrase.called.relation for fit in fits}):
         copular = survey.relations.says(relation, classes.COPULAR)
-        if is_open or (copular and (relation, "in") in roles[0] and not clause.possessive):
+        is_value = (relation, "in") in roles[0] and not clause.possessive
+        if is_open or (is_value and (copular or clause.placed)):
             phrase = survey.relations.named(relation)._replace(inverse=False, verbal=False)
             fits.append(Fit(_UNNAMED + 0.1 * (not copular), phrase, lemmas, True, False))
     return fits

@@ -239,7 +239,7 @@ def _phrase(called: Called, main: str, aside: str) -> Phrase:
     # "Visit" alone may be either, but "make a visit" and "sign treaty" begin with verbs.
     leads_as_verb = "VERB" in forms.entries(first) and (not is_noun or len(words) > 1)
     verbal = leads_as_verb or last in classes.PREPOSITIONS
-    is_role = not verbal and "VERB" not in forms.entries(first)
+    is_role = not verbal and ("VERB" not in forms.entries(first) or first in classes.BETWEEN_EQUALS)
     passive = forms.is_form(first, "VBN") and (words[0] in classes.BE or first == "born")
     lemmas = set(map(forms.lemma, telling)) - classes.LIGHT
     symmetric = bool(lemmas) and lemmas <= classes.SYMMETRIC

@@ -162,7 +162,13 @@ def _choose(candidates: list[Reading], answered: set[Question], survey: Survey) 
 
 
 def _keys(question: Question) -> set[str | None]:
-    return {question.entity, question.value, question.anchor_entity, question.anchor_value}
+    return {
+        question.relation,
+        question.entity,
+        question.value,
+        question.anchor_entity,
+        question.anchor_value,
+    }
 
 
 def _with_suggestions(chosen: list[Understood], survey: Survey) -> list[Understood]:
