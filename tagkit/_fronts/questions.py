@@ -91,7 +91,7 @@ class Questions(GraphBase):
             source: The source of the rows.
 
         Returns:
-            How many rows were recorded: none if the examples were already answered.
+            How many rows were recorded. If none was and some example is wrong, it warns.
 
         Raises:
             InputError: `examples` lacks one of those columns.

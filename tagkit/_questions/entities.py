@@ -13,7 +13,7 @@ from typing import NamedTuple
 import polars as pl
 
 from tagkit._questions.english import forms
-from tagkit._questions.english.classes import DESIGNATORS, JOINERS, PARTICLES, TITLES
+from tagkit._questions.english.classes import DESIGNATORS, JOINERS, LEGAL_FORMS, PARTICLES, TITLES
 from tagkit._questions.english.names import (
     Phrase,
     content,
@@ -238,7 +238,11 @@ class Entities:
             for words, cost in costs.items()
             if words and all(word in self._words.places for word in words)
         ]
-        if len(said) == 1 and (phrase[0] in TITLES or phrase[0] in DESIGNATORS) and said[0][1]:
+        if (
+            len(said) == 1
+            and (phrase[0] in TITLES or phrase[0] in DESIGNATORS)
+            and (said[0][1] or phrase[0] in LEGAL_FORMS)
+        ):
             options.append(_Option(DROPPED, 1, ()))
         # The option that accounts for more of a name is tried first.
         return sorted(options, key=lambda option: (-len(option.words), option))

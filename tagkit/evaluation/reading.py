@@ -28,9 +28,10 @@ def evaluate_texts(
     with stage("loading the facts"):
         graph, refused = load(texts.facts, clock, texts.labels)
     loaded = perf_counter()
-    lessons = 0 if examples is None else graph.teach(examples.drop("type")).recorded
-    taught = perf_counter()
+    # What is not learned or not known shows in the score.
     with warnings.catch_warnings(action="ignore", category=TagkitWarning):
+        lessons = 0 if examples is None else graph.teach(examples.drop("type")).recorded
+        taught = perf_counter()
         found = graph.ask(asked["question"])
     answered = perf_counter()
 

@@ -2,7 +2,7 @@ import polars as pl
 import pytest
 
 import tagkit
-from tagkit import InputError
+from tagkit import InputError, TagkitWarning
 
 PLACES = ["Peru", "Chile", "Kenya", "Nepal", "Ghana"]
 EXAMPLES = [
@@ -62,6 +62,15 @@ def test_an_example_that_no_reading_answers_teaches_nothing(graph):
         {"question": "Who did Zed Nobody coach?", "answers": "Nobody Else"},
         {"question": "", "answers": []},
     ]
-    assert graph.teach(wrong).recorded == graph.teach([]).recorded == 0
+    with pytest.warns(TagkitWarning, match="nothing was learned, and 2 of 2 examples"):
+        assert graph.teach(wrong).recorded == 0
+    assert graph.teach([]).recorded == 0
     with pytest.raises(InputError, match="answers"):
         graph.teach(pl.DataFrame({"question": ["Who?"]}))
+
+
+def test_the_relation_with_just_the_answers_beats_one_with_more(graph):
+    crew = {"entity": ["k1", "k3", "k1"], "relation": ["R8", "R8", "R9"], "value": "ship"}
+    graph.add(crew, at=2000, edge=True, source="s")
+    graph.teach({"question": "Who skippered the ship in 2005?", "answers": ["k1"]})
+    assert graph.understand("Who skippered the ship?")["relation"].item() == "R9"

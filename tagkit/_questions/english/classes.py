@@ -39,12 +39,13 @@ TITLES = _words(
     " queen prince princess saint st baron"
 )
 RANKS = _words("baron baroness earl viscount duke marquess count comte vicomte lord bt baronet")
-PARTICLES = _words("de del della da di du la le van von der den bin ibn al el y")
+PARTICLES = _words("de del della da di du la le van von der den bin ibn al el y d")
 TEAMS = _words("fc afc cf club team")
 # What kind of body a name is, which speech drops: "Yale" for "Yale University".
-DESIGNATORS = _words(
-    "inc incorporated ltd limited llc plc corp corporation co company group holdings gmbh ag sa spa"
-    " nv university college institute club football fc afc cf sc ac party team"
+LEGAL_FORMS = _words("inc incorporated ltd llc plc corp gmbh ag sa spa nv")
+DESIGNATORS = LEGAL_FORMS | _words(
+    "limited corporation co company group holdings university college institute club football fc"
+    " afc cf sc ac party team"
 )
 # These make another name of a name: West Virginia is not Virginia.
 DISTINGUISHING = _words(

@@ -18,6 +18,7 @@ from tagkit._storage.indexer import Indexer
 from tagkit._writing import corrections
 from tagkit._writing.report import Report
 from tagkit._writing.writer import Writer
+from tagkit.errors import warn
 
 
 def teach(indexer: Indexer, writer: Writer, examples: object, source: str) -> Report:
@@ -44,6 +45,12 @@ def _lessons(engine: Engine, texts: pl.Series, answers: pl.Series, now: int) -> 
     for least in (3, 1):
         learned = _with(learned, wording_lessons(examples, least=least), examples)
         learned = _with(learned, name_lessons(examples), examples)
+    if learned.is_empty() and (wrong := [at for at, mark in enumerate(examples.marks) if not mark]):
+        warn(
+            f"nothing was learned, and {len(wrong):,} of {len(examples.all):,} examples still get"
+            f" another answer or none, such as {examples.all[wrong[0]].sentence.text!r}: no one"
+            " relation or name gives their answers. Check those, or give more examples."
+        )
     return learned
 
 

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from itertools import combinations
+from itertools import combinations, pairwise
 from typing import NamedTuple
 
 from tagkit._model.declarations import ALIAS
@@ -16,7 +16,7 @@ from tagkit._questions.mentions import DATE, NAME, Cut, Piece
 from tagkit._questions.readings import Question, parse, readings
 from tagkit._questions.teaching.trials import GOOD, HIT, Examples, Lesson
 
-_TRIED = 4
+_TRIED, _MOST_LANDMARKS = 8, 40
 _LONGEST, _MOST_STRANGERS, _MOST_CANDIDATES = 10, 12, 16
 _GRAMMAR = classes.FUNCTION_WORDS | classes.CUES
 
@@ -66,8 +66,12 @@ def name_lessons(examples: Examples) -> list[Lesson]:
     most: dict[str, float] = defaultdict(float)
     for lesson, count in votes.items():
         most[lesson[2]] = max(most[lesson[2]], count)
-    # Of several meanings of the same words, the rare ones are chance.
-    return sorted(one for one, count in votes.items() if count >= 1 and 2 * count > most[one[2]])
+    # Of several meanings of the same words, the rare ones are chance. An alias has only one.
+    return sorted(
+        one
+        for one, count in votes.items()
+        if count >= 1 and count * (2 if one[0].startswith(NAME_PART) else 1) >= most[one[2]]
+    )
 
 
 def _said(suspect: Suspect, examples: Examples) -> Said:
@@ -79,9 +83,9 @@ def _suspects(number: int, examples: Examples) -> Iterator[tuple[Cut, Piece]]:
     """Each run of pieces that may be one name, and the cut that takes it as one."""
     pieces = examples.best_cut(number).pieces
     unknown = {piece for piece in pieces if piece.text == NAME and not piece.matches}
-    if examples.understood[number] and not any(
-        one.matches and one.matches[0].cost for one in pieces
-    ):
+    is_inexact = any(piece.matches and piece.matches[0].cost for piece in pieces)
+    may_end_in_year = (NAME, DATE) in pairwise(piece.text for piece in pieces)
+    if examples.understood[number] and not (is_inexact or may_end_in_year):
         return
     for first, opening in enumerate(pieces):
         if opening.text in _GRAMMAR and opening.text != "other":
@@ -124,7 +128,10 @@ def _guesses(
             return
         place = parsed.names.index(piece)
         named = {match.key for matches in parsed.mentions for match in matches}
-        for key in _candidates(said, named, examples.all[number].keys, examples):
+        keys = _candidates(said, named, examples.all[number].keys, examples)
+        if parsed.sketch.wants == "value" and named and said[0][1]:
+            keys += (key for key, _ in examples.landmarks.most_common(_MOST_LANDMARKS))
+        for key in dict.fromkeys(keys):
             parsed.names[place] = piece._replace(matches=(Match(0, key, key, partial=True),))
             for reading in sorted(
                 readings(parsed, survey, examples.view), key=lambda one: one.cost

@@ -1,5 +1,6 @@
 """Examples, and how well structured questions answer them."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
@@ -57,6 +58,8 @@ class Examples:
         ).with_row_index("example").explode("answer")  # fmt: skip
         self._sizes = pl.Series([len(one.answers) for one in self.all], dtype=pl.Int64)
         self.links = lru_cache(maxsize=20_000)(survey.links_of)
+        # The happenings that right answers are counted from, such as a war.
+        self.landmarks: Counter[str] = Counter()
         self.marks, self.understood = [0.0] * len(self.all), [False] * len(self.all)
         self._mark()
 
@@ -86,7 +89,9 @@ class Examples:
         read = [
             (at, one.question) for at, one in zip(wrong, understood, strict=True) if not one.problem
         ]
-        for (number, _), mark in zip(read, self.try_out(read), strict=True):
+        for (number, question), mark in zip(read, self.try_out(read), strict=True):
+            if mark >= HIT and question.anchor_entity and not question.anchor_value:
+                self.landmarks[question.anchor_entity] += 1
             self.marks[number], self.understood[number] = mark, True
 
     def _marks(self, trials: Sequence[tuple[int, Question]]) -> list[float]:

@@ -134,7 +134,8 @@ def _meanings(
             least, 2 * bool(chosen), len(cases) * (_LATER_SHARE if chosen else _FIRST_SHARE)
         )
         # Of many relations, one answers a few examples by chance.
-        is_alone = len({called.relation for called in marks}) == 1 and len(wording.stems) < 4
+        rivals = {called.relation for called in marks if totals[called] >= totals[best]}
+        is_alone = len(rivals) == 1 and len(wording.stems) < 4
         is_likely = len(answered) >= _BEYOND_CHANCE or is_alone or nearness[best] > 0
         if len(answered) < needed or not is_likely:
             break
