@@ -13,7 +13,7 @@ from tagkit._model.instants import spell
 from tagkit._query.captions import Names
 
 MOST_FACTS, MOST_ENDED_FACTS = 100, 25
-_NAME_WIDTH, _NAME_LINES, _LONGEST_RELATION = 24, 2, 18
+_NAME_WIDTH, _NAME_LINES, _SPOKE_WIDTH = 24, 2, 23
 _NOW, _BEFORE = pl.col("now"), pl.col("before")
 
 Record = dict[str, Any]
@@ -123,7 +123,7 @@ class Scene:
             )
         )
         whole = self._names.relations(spokes["relation"])
-        called = fitted(whole, _LONGEST_RELATION, 1)
+        called = fitted(whole, _SPOKE_WIDTH - len(" +10") * bool(spokes["more"].sum()), 1)
         return [
             {name: spoke[name] for name in ("count", "forward", "backward", "mark")}
             | {"ends": [self._focus.key, spoke["value"]]}

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.ticker import Formatter, Locator, MaxNLocator
 
 from tagkit._model.columns import SECOND
@@ -30,9 +31,11 @@ def time_axis(axes: Axes) -> None:
 
 class _RoundInstants(Locator):
     def __call__(self) -> Sequence[float]:
-        assert self.axis is not None
+        assert isinstance(self.axis, Axis)
         low, high = sorted(self.axis.get_view_interval())
-        gap = (high - low) / _TICKS
+        # Long names beside the bars may leave room for only a few dates.
+        ticks = min(max(self.axis.get_tick_space() // 2, 3), _TICKS)
+        gap = (high - low) / ticks
         if step := next((step for step in _STEPS if step >= gap * DAY), None):
             return list(np.arange(low * DAY // step, high * DAY // step + 1) * step / DAY)
         first, last = (
@@ -42,7 +45,7 @@ class _RoundInstants(Locator):
         if step := next((step for step in _MONTHS if step >= gap * 12 / _YEAR), None):
             months = np.arange(first - first % step, last + 1, step)
         else:
-            years = MaxNLocator(_TICKS + 2, steps=[1, 2, 5, 10], integer=True)
+            years = MaxNLocator(ticks + 2, steps=[1, 2, 5, 10], integer=True)
             months = (np.array(years.tick_values(1970 + first / 12, 1970 + last / 12)) - 1970) * 12
         return list(months.astype(int).astype("M8[M]").astype("M8[D]").astype(float))
 
