@@ -125,8 +125,8 @@ def _naming(engine: Engine, named: pl.DataFrame) -> pl.DataFrame:
     best = named.group_by("entity").max()
     ends = engine.rows().codes("row", "entity", "value", "edge").lazy()
     targets = ends.filter("edge", pl.col("value") != pl.col("entity")).select("row", entity="value")
-    named = pl.concat([ends.select("row", "entity"), targets]).join(best.lazy(), "entity")
-    return named.select("row", "score").sort("score").collect()
+    naming = pl.concat([ends.select("row", "entity"), targets]).join(best.lazy(), "entity")
+    return naming.select("row", "score").sort("score").collect()
 
 
 def _row_of_seq(engine: Engine) -> np.ndarray:
