@@ -7,7 +7,10 @@ from pathlib import Path
 from benchmarks.isolated import isolated
 from benchmarks.tables import table, with_table
 
-PARTS = ("core", "walks", "series", "communities", "gate", "operations", "variety", "spark")
+PARTS = (
+    *("core", "walks", "series", "events", "extracts", "lenses", "patterns", "communities"),
+    *("names", "search", "writes", "gate", "release", "operations", "variety", "spark"),
+)
 ROOT = Path(__file__).parents[1]
 PAGE = ROOT / "docs" / "performance.md"
 

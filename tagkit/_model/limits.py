@@ -23,6 +23,10 @@ class Budget:
         max_fanout_per_node: neighbours accepted from one node, after which its scan stops.
         max_total_nodes: nodes emitted, roots included, after which the walk stops.
         max_rows_scanned: adjacency rows read, after which the walk stops.
+
+    >>> staff = tagkit.datasets.staff()
+    >>> staff.at(2019).expand("ann", 1, budget=tagkit.Budget(max_total_nodes=1)).partial
+    True
     """
 
     max_fanout_per_node: int = 1_000
@@ -43,6 +47,11 @@ class Decay:
         default_weight: the weight of a relation that `weights` does not name.
         floor: a hop that would score below this is not taken.
         weights: weights by relation.
+
+    >>> staff = tagkit.datasets.staff()
+    >>> decay = tagkit.Decay(weights={"works_at": 0.9})
+    >>> staff.at(2019).expand("ann", 1, decay=decay).nodes["score"].to_list()
+    [1.0, 0.9]
     """
 
     default_weight: float = 0.7
