@@ -86,7 +86,14 @@ def keys_in(
         return [
             (one.cost - least, one.key) for one in having if one.cost <= having[0].cost + _RIVAL
         ]
-    is_near = (relation, OPPOSITE[direction]) in survey.roles(matches[0].key)
+    had = survey.roles(matches[0].key)
+    if (
+        direction == "out"
+        and had
+        and not any(way == "out" or survey.traits[name].edges for name, way in had)
+    ):
+        return []  # A property's value is the subject of nothing.
+    is_near = (relation, OPPOSITE[direction]) in had
     return [] if matches[0].partial and not is_near else [(ABSENT, matches[0].key)]
 
 

@@ -27,7 +27,7 @@ WORDINGS = {
 Role = tuple[str, Direction]
 
 _LONGEST_NAME = 200
-_SURVEYS_KEPT = 4
+_SURVEYS_KEPT, _NAMED = 4, 20
 _NAMING = ("entity", "relation", "value", "confidence")
 
 entity, relation, value = pl.col("entity"), pl.col("relation"), pl.col("value")
@@ -42,6 +42,8 @@ class Traits(NamedTuple):
         unit: The precision of nearly all their starts, if they share one.
         two_sided: Subjects are seldom values, so a key shows which end it is.
         mirrored: Nearly all are also stated the other way round.
+        edges: Some of their values are entities.
+        naming: They are properties whose values tell many subjects apart, as names do.
         subject, value: The key at that end, if all have the same.
     """
 
@@ -51,6 +53,8 @@ class Traits(NamedTuple):
     unit: str | None
     two_sided: bool
     mirrored: bool
+    edges: bool
+    naming: bool
     subject: str | None
     value: str | None
 
@@ -66,7 +70,7 @@ class Survey:
     def __init__(self, engine: Engine, as_known: int) -> None:
         self.engine, self.as_known = engine, as_known
         held = engine.holding(Window.ever(as_known), ordered=False)
-        codes = held.codes("entity", "relation", "value", "valid_from", "valid_to", "event")
+        codes = held.codes("entity", "relation", "value", "edge", "valid_from", "valid_to", "event")
         facts = codes.filter(~self._describing(codes))
         links = facts.select("entity", "relation", "value").unique()
         self.traits = _traits(engine, facts, links)
@@ -76,6 +80,11 @@ class Survey:
         labels = engine.holding(Window.ever(as_known), LABEL).frame(*_NAMING)
         aliases = standing_aliases(engine, list(WORDINGS.values()), as_known).frame(*_NAMING)
         self._naming = pl.concat([labels, aliases]).unique(_NAMING[:3], maintain_order=True)
+        naming = [name for name, traits in self.traits.items() if traits.naming]
+        others = engine.holding(Window.ever(as_known), naming).frame("entity", "value").unique()
+        self._other_names = others.filter(
+            value.str.contains(r"\p{L}{2}"), value.str.len_chars() <= _LONGEST_NAME
+        )
         self.learn(None)
 
     def learn(self, extra: pl.DataFrame | None) -> None:
@@ -90,6 +99,7 @@ class Survey:
         about_words = entity.str.starts_with(PREFIX) | entity.str.starts_with(NAME_PART)
         called = naming.filter(relation.is_in([LABEL, ALIAS]), ~about_words)
         called = called.filter(~entity.is_in(list(sizes)) | entity.is_in(self._keys.implode()))
+        called = pl.concat([called.select("entity", "value"), self._other_names])
         keys = pl.concat([self._keys, called["entity"]]).unique()
         keys = keys.filter(keys.str.len_chars() <= _LONGEST_NAME)
         self.names = pl.concat(
@@ -176,6 +186,7 @@ def _traits(engine: Engine, facts: pl.DataFrame, links: pl.DataFrame) -> dict[st
         .group_by("relation")
         .agg(
             size=pl.len(),
+            edges=pl.col("edge").any(),
             brief=(pl.col("event") | (length <= longest).fill_null(False)).mean() > 0.9,
             open=(stop == OPEN).all(),
             restated=pl.struct("entity", "value", start).n_unique(),
@@ -207,6 +218,10 @@ def _traits(engine: Engine, facts: pl.DataFrame, links: pl.DataFrame) -> dict[st
         unit="unit",
         two_sided=shared <= 0.05 * pl.min_horizontal("subjects", "values"),
         mirrored="mirrored",
+        edges="edges",
+        naming=~pl.col("edges")
+        & (pl.col("values") >= 0.95 * pl.col("pairs"))
+        & (pl.col("subjects") >= _NAMED),
         entity="entity",
         value="value",
     )

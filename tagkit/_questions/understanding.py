@@ -129,7 +129,9 @@ def _whole_name(sentence: Sentence, piece: Piece) -> str:
 def _unread(parsed: Parse, survey: Survey, *, fitted: bool) -> str:
     wording = parsed.sketch.main.wording
     if fitted:
-        return "it names no fact to count from" if parsed.names else "it names nothing in the graph"
+        return (
+            "its names do not fit its relation" if parsed.names else "it names nothing in the graph"
+        )
     if not (words := (*wording.words, *wording.hints)):
         return "it names no relation"
     strange = [word for word in wording.words if not survey.relations.knows(word)]

@@ -260,3 +260,10 @@ def test_a_model_only_proposes(shared, proposal, answer):
     texts = ["Who beat everyone to Japan?", "Who commended Chile?", "Who visited Atlantis?"]
     assert shared.ask(texts, model=model)["answer"].to_list() == [answer, "Peru", None]
     assert len(prompts) == 1
+
+
+def test_a_property_that_tells_entities_apart_is_a_name(graph):
+    firms = {"key": [f"k{n}" for n in range(30)], "Firm": [f"Firm {n}b" for n in range(30)]}
+    graph.add_table(firms | {"Sector": ["Oil", "Gas"] * 15}, key="key", at=2020, source="s")
+    found = graph.ask(["What sector was Firm 3b in in 2022?", "What is the firm of Oil's sector?"])
+    assert found["answer"].to_list() == ["Gas", None]

@@ -54,7 +54,7 @@ def name_lessons(examples: Examples) -> list[Lesson]:
             likeness = examples.survey.entities.likeness(_said(suspect, examples), key)
             score = round(mark, 1), likeness, suspect.first - suspect.stop
             by_example[suspect.example].add((score, suspect, key))
-    votes: dict[Lesson, float] = defaultdict(float)
+    shares: dict[Lesson, list[float]] = defaultdict(list)
     for found in by_example.values():
         score, suspect, _ = max(found)
         keys = {key for rival, other, key in found if (rival, other) == (score, suspect)}
@@ -62,16 +62,24 @@ def name_lessons(examples: Examples) -> list[Lesson]:
         weight = 0.5 if suspect.is_anchor and not score[1] else 1
         for key in keys:
             if lesson := _lesson(suspect, key, examples):
-                votes[lesson] += weight / len(keys)
-    most: dict[str, float] = defaultdict(float)
-    for lesson, count in votes.items():
-        most[lesson[2]] = max(most[lesson[2]], count)
-    # Of several meanings of the same words, the rare ones are chance. An alias has only one.
-    return sorted(
-        one
-        for one, count in votes.items()
-        if count >= 1 and count * (2 if one[0].startswith(NAME_PART) else 1) >= most[one[2]]
-    )
+                shares[lesson].append(weight / len(keys))
+    return _elected(shares)
+
+
+def _elected(shares: dict[Lesson, list[float]]) -> list[Lesson]:
+    """The meanings that one example proves, or that several favour over any other."""
+    totals = defaultdict(list)
+    for lesson, some in shares.items():
+        totals[lesson[2]].append(sum(some))
+    elected = []
+    for lesson, some in shares.items():
+        total, rivals = sum(some), totals[lesson[2]]
+        leads = sum(rival >= total for rival in rivals) == 1
+        # A part of names may have several meanings, of which the rare ones are chance.
+        is_common = lesson[0].startswith(NAME_PART) and total >= 1 and 2 * total >= max(rivals)
+        if is_common or (leads and (total >= 1 or len(some) > 1)):
+            elected.append(lesson)
+    return sorted(elected)
 
 
 def _said(suspect: Suspect, examples: Examples) -> Said:
