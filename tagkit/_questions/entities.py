@@ -253,6 +253,11 @@ class Entities:
             for singular in forms.entries(word).get("NOUN", (word,)):
                 yield from ((other, SYNONYM) for other in forms.synonyms().get(singular, ()))
         elif not forms.entries(word):
+            # "Mueller" is how "Müller" is written without its accent.
+            yield (
+                re.sub("(?<=[aou])e", "", word) if word not in self._words.places else word,
+                SYNONYM,
+            )
             yield from ((other, SYNONYM) for other in places_of(word) if len(word) > 5)
         for other in forms.numbers(word):
             yield from (
@@ -306,7 +311,7 @@ class Entities:
             forms_of = {one for word in words[:-1] for one in (word, word[0], *given_names(word))}
             lists = (having(one) & surnamed for one in forms_of if one != words[-2] or not unknown)
             surnamed = _NOBODY.union(*lists)
-        for number in sorted(surnamed)[: 4 * _MOST_RIVALS]:
+        for number in sorted(surnamed)[:_MOST_SHARING]:
             name = self.name(number)
             head = personal_words(name.head)
             if cost := cost_as_person(words, head) or cost_as_slip(words, head, not unknown):

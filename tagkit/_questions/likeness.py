@@ -47,7 +47,9 @@ def cost_of_omitting(name: Name, covered: set[str], telling: Said) -> float | No
     if classes.TEAMS.intersection(left):
         # A team is known by its town: "Leeds" for "Leeds United F.C."
         town = next(word for word in head if word in covered or word in weighty)
-        return cost + DROPPED + SLIGHT * len(weighty) if town in covered else None
+        return (
+            cost + DROPPED + SLIGHT * len(weighty) if town in covered and town.isalpha() else None
+        )
     # What remains is a person, known by their surname or without their middle names.
     said = tuple(word for word, _ in telling)
     is_proper = any(capital for _, capital in telling) or not any(map(_is_ordinary, said))
@@ -89,6 +91,8 @@ def cost_as_person(words: Sequence[str], head: Sequence[str]) -> float | None:
         return None
     lacking = [one for one in head[1:-1] if not any(_is_same_given(word, one) for word in given)]
     extra = [word for word in given if not any(_is_same_given(word, one) for one in head[:-1])]
+    if len(given[0]) == 1 and given[0] in extra:
+        return None
     # A middle name that only one of them has is no conflict, but one each is.
     return None if lacking and extra else LOOSE - SLIGHT * min(exact, 2)
 

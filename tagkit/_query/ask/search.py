@@ -76,20 +76,18 @@ def _once(found: pl.DataFrame, windows: pl.DataFrame) -> pl.DataFrame:
 
 def _merged(found: pl.DataFrame) -> pl.DataFrame:
     """Make one interval of those that overlap with the same answer. The best of them is cited."""
-    if not found["repeated"].any():
-        return found
-    found = found.with_row_index("rank")
+    ranks = found["repeated"].arg_true()
     fact = pl.col("row").cast(pl.UInt64) * 2**32 + pl.col("far")
-    rivals = found.filter("repeated").filter(fact.is_duplicated())
-    if rivals.is_empty():
-        return found.drop("rank")
+    rivals = found.select("row", "far", "start", "stop")[ranks].with_columns(rank=ranks)
+    if (rivals := rivals.filter(fact.is_duplicated())).is_empty():
+        return found
     spells = rivals.group_by(stretch_numbers(rivals, ["row", "far"], "start", "stop")).agg(
         pl.first("rank"), start.min(), stop.max()
     )
     for end in ("start", "stop"):
         found = found.with_columns(found[end].scatter(spells["rank"], spells[end]))
     kept = pl.repeat(True, found.height, eager=True).scatter(rivals["rank"], False)
-    return found.drop("rank").filter(kept.scatter(spells["rank"], True))
+    return found.filter(kept.scatter(spells["rank"], True))
 
 
 def _ties_by_key(engine: Engine, found: pl.DataFrame, questions: pl.DataFrame) -> pl.DataFrame:

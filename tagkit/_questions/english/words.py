@@ -56,6 +56,13 @@ def _tidy(texts: pl.Series) -> pl.Series:
     return spaced.str.replace_all(r"\b(\p{L})\.(\p{L})\b\.?", "$1$2")
 
 
+def _has_capital(text: str, match: re.Match[str]) -> bool:
+    """The parts of "Ya'akov" and "Ban Ki-moon" have the capital of the first."""
+    if match[0][0].isalpha() and text[match.start() - 1 : match.start()] in ("'", "-"):
+        return text[text.rfind(" ", 0, match.start()) + 1].isupper()
+    return match[0][0].isupper()
+
+
 def _is_proper(word: str) -> bool:
     return not (word in classes.FUNCTION_WORDS or word in classes.CUES or forms.entries(word))
 
@@ -66,7 +73,7 @@ def _words(text: str, matches: list[re.Match[str]], spelt: dict[str, list[str]])
     return [
         Word(
             word,
-            telling and match[0][0].isupper() and (place > 0 or _is_proper(word)),
+            telling and _has_capital(text, match) and (place > 0 or _is_proper(word)),
             *match.span(),
         )
         for place, match in enumerate(matches)
