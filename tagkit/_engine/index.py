@@ -242,9 +242,9 @@ class Index:
     def decode(self, coded: pl.DataFrame) -> pl.DataFrame:
         """Turn codes back into text and microseconds into instants."""
         # Expressions would take a single lookup several times as long as columns do.
-        return pl.DataFrame([self._decoded(column) for column in coded.get_columns()])
+        return pl.DataFrame([self.decoded(column) for column in coded.get_columns()])
 
-    def _decoded(self, column: pl.Series) -> pl.Series:
+    def decoded(self, column: pl.Series) -> pl.Series:
         if (name := column.name) in self._lexicons:
             return self._lexicons[name].decode(column)
         if name in _ENDS:

@@ -1,6 +1,8 @@
 """Integer codes for text."""
 
 from collections.abc import Collection
+from functools import cached_property
+from itertools import count
 from typing import Self
 
 import numpy as np
@@ -87,12 +89,17 @@ class Lexicon:
             for place in range(starts[bucket], starts[bucket + 1]):
                 if keys[place] == key and self._settled.item(code := codes[place]) == text:
                     return code
-        if self.has_recent and (offset := self._recent.index_of(text)) is not None:
-            return self.settled_count + offset
-        return None
+        return self._recent_codes.get(text) if self.has_recent else None
+
+    @cached_property
+    def _recent_codes(self) -> dict[str, int]:
+        return dict(zip(self._recent.to_list(), count(self.settled_count)))
 
     def encode(self, texts: pl.Series) -> pl.Series:
         """The code of each text; null where it has none."""
+        if len(texts) <= _FEW_CODES:
+            found = [text if text is None else self.code(text) for text in texts.to_list()]
+            return pl.Series(texts.name, found, pl.UInt32)
         codes = self._settled_codes(texts).alias(texts.name)
         if self.has_recent and codes.has_nulls():
             return codes.fill_null(_searched(self._recent, texts) + self.settled_count)

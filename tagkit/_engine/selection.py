@@ -55,16 +55,19 @@ class Rows:
 
     def codes(self, *names: str) -> pl.DataFrame:
         """Columns with keys and values as integer codes, and instants as microseconds."""
-        columns = {name: self._picked[name] for name in names if name in self._picked}
-        columns |= self._gathered([name for name in names if name not in columns])
+        columns = self._columns(names)
         return pl.DataFrame([columns[name] for name in names])
+
+    def _columns(self, names: Sequence[str]) -> dict[str, pl.Series]:
+        columns = {one.name: one for one in self._picked.get_columns() if one.name in names}
+        return columns | self._gathered([name for name in names if name not in columns])
 
     def frame(self, *names: str) -> pl.DataFrame:
         """Columns as users see them; by default, all that the log or the timeline has."""
         names = names or (*self._whole, *self.extras)
         kept = self.kept(*(name for name in names if name in self._index.extras))
-        columns = self.codes(*(name for name in names if name not in kept)).to_dict() | kept
-        return self._index.decode(pl.DataFrame([columns[name] for name in names]))
+        columns = self._columns([name for name in names if name not in kept]) | kept
+        return pl.DataFrame([self._index.decoded(columns[name]) for name in names])
 
     def kept(self, *names: str) -> dict[str, pl.Series]:
         """Some extra columns. `codes` would give the engine's own for a name such as `event`."""

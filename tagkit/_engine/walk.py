@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 
 from tagkit._engine import trail
@@ -10,6 +11,7 @@ from tagkit._engine.index import Index
 from tagkit._engine.selection import Selection
 from tagkit._engine.trail import DEPTH, NODE, ROW, Trail
 
+_NO_ID = pl.Series("via", [None], pl.String)
 _BUDGETS: dict[int, str] = {trail.OUT_OF_ROWS: "rows_scanned", trail.OUT_OF_NODES: "total_nodes"}
 
 
@@ -81,10 +83,16 @@ class Walk(NamedTuple):
 
 def nodes_of(index: Index, steps: Array, scores: Array) -> pl.DataFrame:
     """The steps of a walk, or of several end to end. The frame shares their memory."""
-    rows = pl.Series(steps[ROW])
-    rows.scatter((steps[DEPTH] == 0).nonzero()[0], None)
-    entity, via = index.terms.decode(pl.Series("entity", steps[NODE])), index.ids(rows).alias("via")
-    return pl.DataFrame([entity, pl.Series("depth", steps[DEPTH]), via, pl.Series("score", scores)])
+    # Making a Series takes longer than a short walk, so the three columns are slices of one.
+    count, cells = len(scores), pl.Series("depth", steps[: DEPTH + 1].ravel())
+    nodes, rows, depths = (cells.slice(field * count, count) for field in (NODE, ROW, DEPTH))
+    roots = np.flatnonzero(steps[DEPTH] == 0)
+    if len(roots) == 1:
+        via = _NO_ID.clone().append(index.ids(rows.slice(1)))
+    else:
+        via = index.ids(rows).alias("via").scatter(roots, None)
+    entity = index.terms.decode(nodes).alias("entity")
+    return pl.DataFrame([entity, depths, via, pl.Series("score", scores)])
 
 
 def is_partial(counts: Array) -> Array:

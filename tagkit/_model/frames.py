@@ -39,7 +39,10 @@ def gathered(values: pl.Series, places: pl.Series) -> pl.Series:
 
 def between(keys: pl.Series, starts: pl.Series, stops: pl.Series) -> pl.Series:
     """The positions of the sorted keys that lie in some half-open ranges."""
-    first, after = (keys.search_sorted(ends, "left").to_numpy() for ends in (starts, stops))
+    listed = keys.to_numpy()
+    # With ends of another type, NumPy would convert all the keys.
+    bounds = (ends.to_numpy().astype(listed.dtype, copy=False) for ends in (starts, stops))
+    first, after = (listed.searchsorted(ends).astype(np.uint32) for ends in bounds)
     counts = np.maximum(after, first) - first
     offsets = np.repeat(first + counts - counts.cumsum(dtype=np.uint32), counts)
     return pl.Series(keys.name, offsets + np.arange(len(offsets), dtype=np.uint32))
