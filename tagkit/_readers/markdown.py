@@ -41,7 +41,13 @@ def extract(text: str, *, entity: str, source: str | None = None) -> pl.DataFram
         entity: What the page is about.
         source: Who says so, and the file in the evidence. `<entity>.md` by default.
 
-    >>> extract("works_at:: [[Acme|the firm]]", entity="Ann").row(0)
+    Returns:
+        `entity, relation, value, edge, evidence, source`, with a row for each value.
+
+    Raises:
+        InputError: `text` is not text, or `entity` is empty.
+
+    >>> tagkit.extract("works_at:: [[Acme|the firm]]", entity="Ann").row(0)
     ('Ann', 'works_at', 'Acme', True, 'Ann.md:1', 'Ann.md')
     """
     if not isinstance(text, str):

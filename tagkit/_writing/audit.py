@@ -58,7 +58,15 @@ class Receipt(Displayed):
     linked: list[str] = field(default_factory=list)
 
     def to_dict(self) -> dict[str, Any]:
-        """The receipt as JSON-ready data, which `Graph.verify` takes too."""
+        """The receipt in a form to save.
+
+        Returns:
+            JSON-ready data, which `Graph.verify` takes too.
+
+        >>> staff = tagkit.datasets.staff()
+        >>> staff.erase("ann", reason="request 17").to_dict()["reason"]
+        'request 17'
+        """
         return vars(self) | {"time": self.time.isoformat()}
 
     @classmethod
@@ -68,8 +76,15 @@ class Receipt(Displayed):
         Args:
             fields: What `to_dict` gave.
 
+        Returns:
+            An equal receipt.
+
         Raises:
             InputError: They are not those of a receipt.
+
+        >>> receipt = tagkit.datasets.staff().erase("ann", reason="request 17")
+        >>> tagkit.Receipt.from_dict(receipt.to_dict()) == receipt
+        True
         """
         try:
             return replace(cls(**fields), time=datetime.fromisoformat(fields["time"]))
