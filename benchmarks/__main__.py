@@ -9,7 +9,17 @@ from benchmarks.tables import table, with_table
 
 PARTS = (
     *("core", "walks", "series", "events", "extracts", "lenses", "patterns", "communities"),
-    *("names", "search", "writes", "gate", "release", "operations", "variety", "spark"),
+    *(
+        "names",
+        "search",
+        "writes",
+        "first_calls",
+        "gate",
+        "release",
+        "operations",
+        "variety",
+        "spark",
+    ),
 )
 ROOT = Path(__file__).parents[1]
 PAGE = ROOT / "docs" / "performance.md"

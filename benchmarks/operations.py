@@ -51,6 +51,10 @@ def commands(place: Path) -> Iterator[tuple[str, Measure]]:
         ("diff", graph, "--from", "2010", "--to", "2011"),
         ("export", graph, place / "out.parquet"),
         ("sql", graph, "SELECT relation, count(*) FROM facts() GROUP BY 1"),
+        ("table", graph, "city", "--as-of", "2010"),
+        ("find", graph, entity),
+        ("match", graph, "(a)-[:knows]->(b)-[:knows]->(c)-[:knows]->(a)"),
+        ("ask", graph, "Who owned e1?"),
         ("check", graph),
         ("erase", copy, entity, "--reason", "?"),
     ]
