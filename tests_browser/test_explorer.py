@@ -35,7 +35,10 @@ class Page:
     def is_legible(self, key, theme):
         """Whether the name left of a node shows, on the theme's own ground."""
         x, y = self.nodes("place")[key].values()
-        picture = Image.open(BytesIO(self.network.screenshot())).convert("L")
+        self.network.evaluate("network => network.scrollIntoView({block: 'nearest'})")
+        corner = self.network.bounding_box()
+        x, y = x + corner["x"], y + corner["y"]
+        picture = Image.open(BytesIO(self.root.page.screenshot())).convert("L")
         shades = picture.crop((x - 50, y - 7, x - 13, y + 7))
         (darkest, lightest), ground = shades.getextrema(), max(shades.getcolors())[1]
         return lightest - darkest > 150 and (ground < 128) == (theme == "dark")

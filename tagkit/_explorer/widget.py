@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 from anywidget import AnyWidget
-from traitlets import Dict, Unicode
+from traitlets import Dict, Instance, Unicode
 
 from tagkit._display.text import distinct
 from tagkit._engine import Relations, Window
@@ -43,7 +43,7 @@ class Explorer(AnyWidget):  # type: ignore[misc,unused-ignore]
     _css = _static("explorer.css")
     _renderer = Unicode(_static("cytoscape/cytoscape.esm.min.mjs")).tag(sync=True)
     _scene = Dict().tag(sync=True)
-    _detail = Dict(allow_none=True, default_value=None).tag(sync=True)
+    _detail = Instance(dict, allow_none=True).tag(sync=True)
 
     def __init__(self, graph: GraphNames, relations: Relations, limit: int) -> None:
         require_count("limit", limit, 1, MOST_NEIGHBOURS)

@@ -416,7 +416,10 @@ function factRow(line, ask) {
 }
 
 function detailOf({ title, columns, rows, note }, ask) {
-  const line = (tag, cells) => make("tr", {}, ...cells.map((cell) => make(tag, {}, cell)));
+  // A date would otherwise break at its hyphens.
+  const cell = (tag, text) =>
+    make(tag, { className: /^\S{1,28}$/.test(text) ? "whole" : "" }, text);
+  const line = (tag, texts) => make("tr", {}, ...texts.map((text) => cell(tag, text)));
   const [subject, link, value] = title;
   const close = control("button", "Close", { onclick: () => ask("pick") }, "×");
   const body = rows.map((row) =>
