@@ -110,11 +110,7 @@ class Explorer(AnyWidget):  # type: ignore[misc,unused-ignore]
         with self._lock:
             position, is_first = self._placed(as_of, during, as_known), self._entity is None
             if entity is None and is_first:
-                now = self._graph._store.now()
-                known = position.window(now).as_known
-                window = Window.ever(known) if position.start is None else position.window(now)
-                entity = busiest(self._graph._indexer.engine(), window, self._relations)
-                entity = entity or busiest(self._graph._indexer.engine(), Window.ever(now), None)
+                entity = self._busiest(position)
             if entity is not None:
                 self._open(entity)
             self._move(position)
@@ -194,6 +190,12 @@ class Explorer(AnyWidget):  # type: ignore[misc,unused-ignore]
             position = position._replace(as_known=_instant(as_known, "as_known"))
         return position
 
+    def _busiest(self, position: Position) -> str | None:
+        engine, now = self._graph._indexer.engine(), self._graph._store.now()
+        window = position.window(now)
+        window = Window.ever(window.as_known) if position.start is None else window
+        return busiest(engine, window, self._relations) or busiest(engine, Window.ever(now), None)
+
     def _open(self, entity: str) -> None:
         engine, key = self._graph._indexer.engine(), fold_key(entity)
         require_known(engine, entities=key)
@@ -247,7 +249,8 @@ class Explorer(AnyWidget):  # type: ignore[misc,unused-ignore]
 
     def _choices(self, focus: Focus, names: Names) -> list[tuple[str, str]]:
         """The entity's commonest relations, and those chosen, with their labels."""
-        ever = focus.held(Window.ever(self._window.as_known), None).codes("relation")
+        whole = Focus(focus.engine, focus.key, None) if self._relations else focus
+        ever = whole.rectangles.filter(Window.ever(self._window.as_known).meets())
         commonest = focus.engine.decode(
             ever.group_by("relation").len().top_k(_MOST_RELATIONS, by="len")
         )
