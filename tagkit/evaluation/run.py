@@ -21,6 +21,7 @@ from tagkit.evaluation.report import Evaluation, evaluation_of, write_files
 from tagkit.evaluation.scoring import predict
 
 
+@stage("evaluating")
 def evaluate(
     data: str | PathLike[str] | None = None,
     *,
@@ -52,7 +53,7 @@ def evaluate(
         MissingFileError: The data has no such split, or is not in either layout.
         InputError: A file cannot be read, or the arguments do not go together.
 
-    >>> evaluate(scale=0.01).metrics["overall"]["exact_sets"]
+    >>> tagkit.evaluate(scale=0.01).metrics["overall"]["exact_sets"]
     300
     """
     require_choice("clock", clock, CLOCKS)

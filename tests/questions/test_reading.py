@@ -141,6 +141,7 @@ PROBLEMS = {
     "Who visited Japan in 2013 and 2014?": "several dates",
     "Who visited Japan on 05/08/2013?": "could be two",
     "Who visited Japan on 30 February 2013?": "is no day",
+    "Who visited Japan in Q4 9999?": "is no day",
     "Who visited Japan in May?": "May",
     "Why did Peru visit Japan?": "explanation",
     "Who were Ann Müller's colleagues?": "'colleagues'",

@@ -41,6 +41,7 @@ _RELATIVE = re.compile(
     re.IGNORECASE,
 )
 _CODES = {"year": "Y", "month": "M", "day": "D"}
+_END = np.datetime64("10000")
 
 
 class Period(NamedTuple):
@@ -76,7 +77,8 @@ def periods(text: str, now: int) -> Iterator[tuple[int, int, Period | None]]:
         if not re.search(r"\d", text):
             return
         while found := spelling.search(text):
-            yield *found.span(), _period(found.groupdict())
+            period = _period(found.groupdict())
+            yield *found.span(), period if period and period.first + period.length < _END else None
             text = text[: found.start()] + "~" * len(found[0]) + text[found.end() :]
 
 
