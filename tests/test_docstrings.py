@@ -1,5 +1,8 @@
 """Shift-Tab on any public call shows what it takes."""
 
+import ast
+import builtins
+import doctest
 import inspect
 import re
 
@@ -38,6 +41,8 @@ CONSTRUCTED = [
     tagkit.Model,
 ]
 CALLS = {name: c for name, c in PUBLIC.items() if inspect.isroutine(c) or c in CONSTRUCTED}
+# An example of an endpoint's methods would need a server.
+FUNCTIONS = [name for name, c in CALLS.items() if inspect.isroutine(c) and ".Endpoint." not in name]
 
 
 def test_inherited_methods_and_modules_are_found():
@@ -56,3 +61,24 @@ def test_a_call_spells_out_and_describes_its_arguments(name):
     entries = re.findall(r"^    ([\w*][\w, ]*):", section[1], re.MULTILINE) if section else []
     described = set(re.findall(r"\w+", " ".join(entries)))
     assert described == parameters.keys() - {"self"}
+
+
+@pytest.mark.parametrize("name", FUNCTIONS)
+def test_a_call_says_what_it_returns_and_has_an_example_to_paste(name):
+    text = inspect.getdoc(CALLS[name])
+    if inspect.signature(CALLS[name]).return_annotation is not None:
+        assert re.search(r"^(Returns|Yields):", text, re.MULTILINE)
+    source = "".join(example.source for example in doctest.DocTestParser().get_examples(text))
+    assert source
+    # As a doctest, an example also sees the names of its module, which a user does not have.
+    known, used = {"tagkit", "pl", *dir(builtins)}, set()
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.Name):
+            (used if isinstance(node.ctx, ast.Load) else known).add(node.id)
+        elif isinstance(node, ast.arg):
+            known.add(node.arg)
+        elif isinstance(node, ast.alias):
+            known.add(node.asname or node.name)
+        elif isinstance(node, ast.FunctionDef):
+            known.add(node.name)
+    assert used - known == set()
