@@ -30,6 +30,7 @@ from tagkit._network.steps import Clock, Over, steps_of
 from tagkit._query import export, facts, sql
 from tagkit._query.clocks import instant_or_now, known_instant, window_during
 from tagkit._query.lens import Lens
+from tagkit._query.names import relation_names
 from tagkit._query.overlaps import End, overlaps
 from tagkit._query.probes import resolve_many
 from tagkit._query.vocabulary import Vocabulary, vocabulary
@@ -342,7 +343,11 @@ class Graph(
         """
         known = known_instant(self._store, as_known)
         found = overlaps(self._indexer.engine(), left, right, on, known)
-        return self._labelled(found, known, *found.columns[:4]) if labels else found
+        if labels:
+            for side, relation in (("", left), ("_right", right)):
+                ends = f"entity{side}", f"value{side}"
+                found = self._labelled(found, known, *ends, relations=relation_names(relation))
+        return found
 
     def series(
         self,
@@ -371,7 +376,7 @@ class Graph(
             every: A count and a unit: y, q, mo, w, d, h, m or s.
             over: Take what holds at each step's `"instant"`, or at any time in its `"period"` up
                 to the next. By default events go by period and the rest by instant, and a function
-                gets periods if the graph has events.
+                gets whichever the graph has. With both events and dated facts, it needs `over`.
             along: The clock that moves: `"as_of"` or `"as_known"`.
             as_of: Where valid time stands, if it does. Now by default.
             as_known: Where known time stands, if it does. Now by default.
@@ -385,14 +390,15 @@ class Graph(
             A frame whose first column is the step, named after the moving clock.
 
         Raises:
-            InputError: An option does not apply to the measure, or the steps are none or too many.
+            InputError: An option does not apply to the measure, `over` is needed, or the steps are
+                none or too many.
 
         >>> staff = tagkit.datasets.staff()
         >>> staff.series("count", 2017, 2019, relations="works_at")["count"].to_list()
         [1, 2, 2]
         """
         steps = steps_of(self._indexer, along, (start, end), every, (as_of, as_known), over)
-        engine = self._indexer.engine()
+        engine, relations = self._indexer.engine(), relation_names(relations)
         if measure == "count":
             series.require_unused(measure, entities=entities)
             found = series.counts(engine, steps, relations, by)
@@ -403,7 +409,7 @@ class Graph(
             series.require_unused(measure, by=by, entities=entities, relations=relations)
             found = series.measured(engine, steps, lambda one: measure(View(self._indexer, one)))
         keys = [name for name in _KEYS if labels and found.schema.get(name) == pl.String]
-        return self._labelled(found, steps.last_known, *keys)
+        return self._labelled(found, steps.last_known, *keys, relations=relations)
 
     def vocabulary(self, as_known: Instant | None = None) -> Vocabulary:
         """The relations in use, the declarations and the terms of the order, as known then.

@@ -41,9 +41,12 @@ class GraphBase:
             start = micros(as_of, "as_of")
         return Window(start, start + 1, known)
 
-    def _labelled(self, frame: pl.DataFrame, as_known: int, *columns: str) -> pl.DataFrame:
+    def _labelled(
+        self, frame: pl.DataFrame, as_known: int, *columns: str, relations: Relations = None
+    ) -> pl.DataFrame:
         """A read across time with each key's latest label, as known then."""
-        return with_labels(self._indexer.engine(), Window.ever(as_known), frame, *columns)
+        engine, ever = self._indexer.engine(), Window.ever(as_known)
+        return with_labels(engine, ever, frame, *columns, relations=relations)
 
 
 class ViewBase:

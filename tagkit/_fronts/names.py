@@ -46,6 +46,7 @@ class ViewSearch(ViewBase):
         relation: str | Iterable[str] | None = None,
         value: str | Iterable[str] | None = None,
         limit: int | None = None,
+        labels: bool = False,
     ) -> pl.DataFrame:
         """Find the rows, knowable and begun, that have any of some words.
 
@@ -58,6 +59,7 @@ class ViewSearch(ViewBase):
             relation: Only the rows of this relation, or these.
             value: Only the rows with exactly this value, or one of these.
             limit: Only this many rows.
+            labels: Add a `_label` column beside the entities, relations and values.
 
         Returns:
             `score`, whether the row `holds` in the view, and the row; best first.
@@ -71,4 +73,5 @@ class ViewSearch(ViewBase):
         >>> staff.at(2022).search("working", entity="bob")["value"].to_list()
         ['acme']
         """
-        return search(self._indexer, self._window, text, Filters(entity, relation, value), limit)
+        found = search(self._indexer, self._window, text, Filters(entity, relation, value), limit)
+        return self._labelled(found, "entity", "relation", "value") if labels else found

@@ -9,6 +9,7 @@ from tagkit._communities import Algorithm, Communities, Method, Recipe, Tracking
 from tagkit._engine import Relations
 from tagkit._fronts.base import GraphBase, ViewBase
 from tagkit._model.instants import Instant, spell
+from tagkit._names import warning_once
 from tagkit._narrate.answer import Answer
 from tagkit._narrate.answering import answer
 from tagkit._narrate.exact import exact_answer
@@ -211,12 +212,13 @@ class GraphThemes(GraphBase):
         ]
         # A view keeps its network, so each is read through a new one, which is then let go.
         views = (ViewBase(*place) for place in progress(places, "Tracking", unit="point"))
-        return track(
-            (view._snapshot(relations, weight) for view in views),
-            method=method,
-            seed=seed,
-            resolution=resolution,
-            coupling=coupling,
-            min_size=min_size,
-            labels=labels,
-        )
+        with warning_once():
+            return track(
+                (view._snapshot(relations, weight) for view in views),
+                method=method,
+                seed=seed,
+                resolution=resolution,
+                coupling=coupling,
+                min_size=min_size,
+                labels=labels,
+            )

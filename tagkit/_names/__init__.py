@@ -3,7 +3,7 @@
 from tagkit._names.known import NAME_PART, entity_index, entity_names, find, standing_aliases
 from tagkit._names.nearest import NameIndex
 from tagkit._names.spelling import plain
-from tagkit._names.unknown import require_known, warn_unknown
+from tagkit._names.unknown import require_known, warn_unknown, warning_once
 
 __all__ = [
     "NAME_PART",
@@ -15,4 +15,5 @@ __all__ = [
     "require_known",
     "standing_aliases",
     "warn_unknown",
+    "warning_once",
 ]

@@ -1,7 +1,9 @@
 """What a call says when it is given a name that no row has."""
 
 import string
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 import polars as pl
 
@@ -18,14 +20,29 @@ _SHOWN, _SUGGESTED, _LEAST_SCORE, _LONGEST_SHOWN = 3, 3, 0.6, 80
 # Past this many texts, indexing them all would make a typo cost more than the read it spoils.
 _INDEXED_TO_WARN = 50_000
 _TYPED = string.ascii_letters + string.digits + " _-."
+_said: ContextVar[set[str] | None] = ContextVar("said", default=None)
+
+
+@contextmanager
+def warning_once() -> Iterator[None]:
+    """Give each warning of unknown names once, in a call that repeats a read at many points."""
+    outer = _said.get()
+    token = _said.set(set() if outer is None else outer)
+    try:
+        yield
+    finally:
+        _said.reset(token)
 
 
 def warn_unknown(
     engine: Engine, *, entities: Names = (), relations: Names = (), values: Names = ()
 ) -> str | None:
     """Warn once of all the folded names that no row has, and return the message, if any."""
-    if message := _message(engine, entities, relations, values):
+    message, said = _message(engine, entities, relations, values), _said.get()
+    if message and message not in (said or ()):
         warn(message)
+        if said is not None:
+            said.add(message)
     return message or None
 
 

@@ -8,10 +8,12 @@ import numpy as np
 import polars as pl
 
 from tagkit._engine import Array, Engine, Relations, Selection, Window
-from tagkit._model.columns import OCCURRENCE, PAIR
+from tagkit._model.columns import ALWAYS, OCCURRENCE, OPEN, PAIR
+from tagkit._model.declarations import PREFIX
 from tagkit._model.intervals import stretches
 from tagkit._model.keys import fold_keys
 from tagkit._model.limits import WALK_DIRECTIONS
+from tagkit._names import warning_once
 from tagkit._network.steps import Steps
 from tagkit._query.names import known_relations, relation_names, warn_of_names
 from tagkit._readers import as_frame
@@ -98,11 +100,27 @@ def measured(engine: Engine, steps: Steps, measure: Callable[[Window], object]) 
         cells = result if isinstance(result, Mapping) else {"value": result}
         return pl.DataFrame([{str(name): cell for name, cell in cells.items()}])
 
-    # A view cannot take events by period and the rest by instant, and most instants have no event.
-    periods = steps.over == "period" or (
-        steps.over is None and OCCURRENCE in engine.extras_known(steps.fixed)
-    )
-    return steps.stack(map(table, steps.windows(periods=periods)))
+    periods = steps.over == "period" if steps.over else _has_only_events(engine, steps.fixed)
+    with warning_once():
+        return steps.stack(map(table, steps.windows(periods=periods)))
+
+
+def _has_only_events(engine: Engine, as_known: int) -> bool:
+    """Whether all that is dated is events. A mix is an error, since no one view suits both."""
+    if OCCURRENCE not in engine.extras_known(as_known):
+        return False
+    held = engine.holding(Window.ever(as_known), ordered=False)
+    is_event = held.codes("event").to_series()
+    if not is_event.any():
+        return False
+    dated = (pl.col("valid_from") > ALWAYS) | (pl.col("valid_to") < OPEN)
+    subjects = held.filter(~is_event).filter(dated).codes("entity").to_series().unique()
+    if not engine.texts(subjects).str.starts_with(PREFIX).all():
+        raise InputError(
+            "this graph has both events and dated facts, so say what view the function gets:"
+            " over='period' for all that holds up to the next step, or over='instant'"
+        )
+    return True
 
 
 def _counted(steps: Steps, held: Selection, columns: pl.DataFrame) -> pl.DataFrame:

@@ -25,7 +25,7 @@ def assertions(
         entity=entity, relations=relations, value=value, begun_by=begun_by, as_known=as_known
     )
     if not len(rows):
-        warn_of_names(engine, entities, relations)
+        warn_of_names(engine, entities, relations, [] if value is None else [value])
     return in_log_order(rows).frame()
 
 

@@ -4,10 +4,13 @@ from collections.abc import Collection, Iterable
 
 import polars as pl
 
-from tagkit._engine import Engine, Relations, Window
+from tagkit._engine import Engine, Relations, Selection, Window
 from tagkit._model.declarations import PREFIX
 from tagkit._model.keys import fold_keys
 from tagkit._names import warn_unknown
+
+# The columns that hold an edge's target or a property's text.
+_VALUES = ("value", "other_value", "value_right", "was", "now")
 
 
 def relation_names(relations: Relations) -> list[str] | None:
@@ -40,26 +43,41 @@ def with_labels(
     frame: pl.DataFrame,
     *columns: str,
     edge: pl.Series | None = None,
+    relations: Relations = None,
 ) -> pl.DataFrame:
     """Put `<column>_label` after each of some columns of keys: the label, or else the key.
 
-    A relation's label is that of `relation:<name>`. Where `edge`, by default the frame's own
-    column, is false, `value` is no key and is shown as it is.
+    A relation's label is that of `relation:<name>`. A property's value is shown as it is, even if
+    it spells a key. `edge`, by default the frame's own column, tells the two apart; without it, the
+    edges of the row's relation do, or else those of `relations`.
     """
-    edge = frame["edge"] if edge is None and "edge" in frame else edge
+    edge = frame["edge"] if edge is None and frame.schema.get("edge") == pl.Boolean else edge
     for name in columns:
         prefix = PREFIX if name == "relation" else ""
         keys = frame[name].drop_nulls().unique()
         found = engine.labels(window, prefix + keys)
         found = keys.zip_with(found == prefix + keys, found)
         labels = frame[name].replace_strict(keys, found, default=None, return_dtype=pl.String)
-        if name == "value" and edge is not None:
-            labels = labels.zip_with(edge.fill_null(False), frame[name])
+        if name in _VALUES:
+            is_key = edge
+            if is_key is None:
+                renamed = keys.filter(found != keys)
+                held = engine.touching(renamed, "in", Window.ever(window.as_known), relations)
+                is_key = _are_targets(held.filter(pl.col("edge")), frame, name)
+            labels = labels.zip_with(is_key.fill_null(False), frame[name])
         place = frame.get_column_index(name) + 1
         frame = frame.clone().insert_column(place, labels.alias(beside(f"{name}_label", frame)))
     return frame
 
 
-def beside(name: str, frame: pl.DataFrame) -> str:
+def _are_targets(edges: Selection, frame: pl.DataFrame, name: str) -> pl.Series:
+    """Whether each cell of a column is the target of one of some edges, of the row's relation."""
+    shared = ["relation"] if frame.schema.get("relation") == pl.String else []
+    targets = edges.frame(*shared, "value").unique().with_columns(edge=True)
+    asked = frame.select(*shared, value=name)
+    return asked.join(targets, asked.columns, "left", maintain_order="left")["edge"]
+
+
+def beside(name: str, frame: pl.DataFrame | set[str]) -> str:
     """A name for a new column of a frame: with `_right`, if the frame has it already."""
     return beside(f"{name}_right", frame) if name in frame else name

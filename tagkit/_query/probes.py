@@ -68,15 +68,22 @@ def resolve_many(
         _warn_of_unknown(engine, pairs, asked[unanswered], unanswered, inward)
     answer = "entity" if inward else "value"
     held = found[hit].facts(answer, *FACT[3:], *found.extras).rename({answer: "value"})
+    given = probes[row]
     if labels:
         keys = held["value"].zip_with(held["edge"].fill_null(False) | inward, _NO_KEY)
-        at_points = pl.DataFrame(
-            {"entity": keys} | {name: one[row] for name, one in points.items()}
+        spans = pl.DataFrame({name: one[row] for name, one in points.items()})
+        names = engine.labels_at(spans.with_columns(entity=keys)).fill_null(held["value"])
+        held.insert_column(1, names.alias(beside("value_label", held)))
+        own = pairs["entity"][row]
+        keys = own.zip_with(held["edge"].fill_null(True) | (not inward), _NO_KEY)
+        names = engine.labels_at(spans.with_columns(entity=keys)).fill_null(own)
+        given.insert_column(
+            given.get_column_index("entity") + 1, names.alias(beside("entity_label", given))
         )
-        names = engine.labels_at(at_points).fill_null(held["value"])
-        held.insert_column(1, names.alias("value_label"))
     held.insert_column(0, row)
-    return probes[row].hstack(held.rename(lambda name: beside(name, probes)))
+    for name in [name for name in held.columns if name in given]:
+        held = held.rename({name: beside(name, {*given.columns, *held.columns})})
+    return given.hstack(held)
 
 
 def _warn_of_unknown(

@@ -7,6 +7,7 @@ import polars as pl
 
 from tagkit._display import BRIEF, ROWS, Card, Displayed, Table
 from tagkit._engine import Direction, Engine, Selection, Window
+from tagkit._model.columns import PAIR
 from tagkit._model.keys import fold_key
 from tagkit._query.names import warn_of_names
 from tagkit._query.records import first_record
@@ -58,7 +59,7 @@ class Resolution(Displayed):
         first = self._held[:ROWS].facts(*BRIEF, "evidence")
         tables = [Table("held", first, len(self._rectangles))]
         if self.contested:
-            rivals = self.conflicts["entity", "relation", "value", "at", "source", "confidence"]
+            rivals = self.conflicts.select(*PAIR, "value", "at", "source", "confidence", "evidence")
             tables.append(Table("conflicts", rivals))
         fields = {"values": self.values or "none", "contested": self.contested}
         return Card(fields, tables, self._unknown or "")

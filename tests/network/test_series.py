@@ -54,7 +54,23 @@ def test_events_go_by_period_and_the_rest_by_instant(graph):
     ]
     assert graph.series(over="period", **monthly)["count"].to_list() == [4, 1, 1]
     assert graph.series(over="instant", **monthly)["count"].to_list() == [1, 1]
-    assert graph.series(lambda view: view.facts("gave").height, **monthly)["value"].sum() == 4
+
+
+def test_a_function_gets_periods_of_events_alone_and_is_asked_about_a_mix(graph):
+    def gifts(view):
+        return view.facts("gave").height
+
+    monthly = {"start": "2020-01", "end": "2020-03", "every": "1mo"}
+    add(graph, ("ann", "gave", "fund", "2020-01-15"), edge=True, event=True)
+    add(graph, ("ann", "label", "Ann", "always"), edge=False)
+    graph.declare("chairs", cardinality="many")
+    assert graph.series(gifts, **monthly)["value"].to_list() == [1, 0, 0]
+    before = graph.at().as_known
+    add(graph, ("ann", "chairs", "fund", "2020-01-20"), edge=True)
+    with pytest.raises(InputError, match="over='period'"):
+        graph.series(gifts, **monthly)
+    for told in ({"over": "period"}, {"as_known": before}):
+        assert graph.series(gifts, **monthly, **told)["value"].to_list() == [1, 0, 0]
 
 
 def test_steps_go_from_the_start_or_else_fall_on_round_dates(staff):

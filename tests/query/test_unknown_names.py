@@ -22,6 +22,8 @@ READS = {
     "reach": lambda graph: graph.reach("Ann", 2000, relations="work_at"),
     "count": lambda graph: graph.series(relations="work_at"),
     "degree": lambda graph: graph.series("degree", entities="Ann", relations="work_at"),
+    "function": lambda graph: graph.series(lambda view: view.facts("work_at").height),
+    "tracking": lambda graph: graph.track_communities([2019, 2020], relations="work_at"),
     "overlaps": lambda graph: graph.overlaps("work_at", "city"),
     "disagreements": lambda graph: graph.disagreements("work_at"),
 }
@@ -38,6 +40,11 @@ def test_the_card_says_so(staff):
     with pytest.warns(TagkitWarning):
         results = staff.at().resolve("Ann", "works_at"), staff.at().expand("Ann", 1)
     assert all("No row names" in result._repr_html_() for result in results)
+
+
+def test_an_unknown_value_warns(staff):
+    with pytest.warns(TagkitWarning, match="'Olso'.*'Oslo'"):
+        assert staff.assertions(value="Olso").is_empty()
 
 
 def test_a_true_no_is_silent_and_a_property_has_holders(staff):
