@@ -33,7 +33,7 @@ def scripted(findings, answer=None):
 
 
 def test_an_extractive_answer_quotes_what_holds_and_says_so(staff):
-    answer = staff.at(2022).answer("Who is at Acme?")
+    answer = staff.at(2022).answer("Who is at Acme?", exact=False)
     assert cited(answer) == [("bob", "works_at", "acme")]
     assert answer.model is None and "without a model" in answer.text
     assert answer.citations.schema == staff.at().facts().schema
