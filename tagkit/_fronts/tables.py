@@ -255,7 +255,8 @@ class GraphTables(GraphBase):
 
         Raises:
             MissingFileError: There is no page, and none was ingested from there before.
-            InputError: A page cannot be read, or two have one name.
+            InputError: A page cannot be read, two have one name, or one would end the fields of
+                its namesake in another vault.
             RefusedError: No field is admissible or, with `strict`, some field is not.
 
         >>> import pathlib, tempfile

@@ -4,8 +4,6 @@ A source names only a page's nearest folder. To know later that a page has left 
 keeps a mark for it: a withdrawal about the page, with a digest of each folder above it.
 """
 
-from hashlib import sha256
-
 import polars as pl
 
 from tagkit._interrupts import interrupted_once
@@ -19,11 +17,11 @@ from tagkit._writing import sync
 from tagkit._writing.account import Account
 from tagkit._writing.batch import Batch
 from tagkit._writing.report import Report
+from tagkit._writing.vaults import place_of, placed, require_same_vault
 from tagkit._writing.writer import Writer
 from tagkit.errors import MissingFileError
 
 _FIELD = (*PAIR, "value", "edge")
-_DIGITS = 8
 
 at, until, source = pl.col("at"), pl.col("until"), pl.col("source")
 
@@ -44,6 +42,7 @@ def ingest(writer: Writer, pages: Pages, date: int | None, *, strict: bool) -> R
         sources = pl.concat([pages.pages["source"], gone])
         account = Account(writer, change, sources.to_list())
         said = account.said(account.versions)
+        require_same_vault(pages, marks, said, batch.rows)
         left_behind = said.filter(source.is_in(gone.implode()), until.is_null())
         _date_from_first_appearance(batch, said, left_behind)
         listed = account.listed(batch.rows)
@@ -86,24 +85,16 @@ def _date_from_first_appearance(
 
 def _gone(pages: Pages, marks: pl.DataFrame) -> pl.Series:
     """The sources of the pages that were in the ingested folders, and are no longer."""
-    folders = (pl.col("value").str.starts_with(_place(path.as_posix())) for path in pages.folders)
+    folders = (pl.col("value").str.starts_with(place_of(path.as_posix())) for path in pages.folders)
     absent = marks.filter(pl.any_horizontal(False, *folders)).join(pages.pages, "source", "anti")
     return absent["source"].unique().sort()
 
 
 def _new_marks(pages: Pages, listed: pl.DataFrame, marks: pl.DataFrame) -> pl.DataFrame:
     """A mark for each page with fields that was last seen elsewhere, or never."""
-    folders = pages.pages["folder"].unique()
-    places = pl.Series([_place(folder) for folder in folders], dtype=pl.String)
-    wanted = pages.pages.select("source", value=pl.col("folder").replace(folders, places))
+    wanted = placed(pages).select("source", value="place")
     # Each page's mark is about its entity, and so is erased with it.
     about = listed.unique("source", keep="first", maintain_order=True).select("source", "entity")
     return about.join(wanted, "source", maintain_order="left").join(
         marks, ("source", "value"), "anti"
     )
-
-
-def _place(folder: str) -> str:
-    """A folder's path with each name hashed: it starts with its parent's, and tells no names."""
-    names = folder.rstrip("/").encode(errors="surrogatepass").split(b"/")
-    return "".join(f"{sha256(name).hexdigest()[:_DIGITS]}/" for name in names)
