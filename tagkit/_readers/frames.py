@@ -338,7 +338,7 @@ def _with_offsets(column: pl.Series, cells: Any) -> pl.Series:
     spelled = []
     for place in firsts:
         moment = cells[place].as_py() if hasattr(cells[place], "as_py") else cells[place]
-        if moment.time() != time() and moment.year < 2262:
+        if moment.year < 1 or (moment.time() != time() and moment.year < 2262):
             return column
         spelled.append(moment.isoformat())
     return column.replace_strict(column[firsts], spelled, default=None, return_dtype=pl.String)

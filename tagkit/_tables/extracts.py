@@ -136,6 +136,8 @@ class Reader:
 
     def _cells(self, relation: str, column: pl.Series, index: pl.DataFrame) -> pl.Series:
         """A column in which two cells are equal only if they are spelled alike."""
+        if column.name.startswith("^"):
+            column = column.alias(repr(column.name))  # Polars would take the name for a pattern
         if isinstance(column.dtype, pl.List | pl.Array):
             items = column.cast(pl.List(column.dtype.inner)).to_frame("item").with_row_index("row")
             items = items.explode("item")

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from datetime import datetime
 
 import polars as pl
 
@@ -10,7 +11,7 @@ from tagkit._interrupts import interrupted_once
 from tagkit._model.admission import CLOCK_SKEW, Admits, refusals
 from tagkit._model.columns import PAIR
 from tagkit._model.declarations import CARDINALITY, DTYPE, PREFIX, dtypes_at, known_at
-from tagkit._model.instants import spell
+from tagkit._model.instants import micros, spell
 from tagkit._model.resolution import starts
 from tagkit._progress import stage
 from tagkit._readers import type_of
@@ -186,6 +187,8 @@ def _deliveries(extracts: Sequence[Extract]) -> pl.DataFrame:
     deliveries = pl.concat(extract.dates for extract in extracts).unique().sort("wrote", "at")
     if (last := deliveries["wrote"][-1]) > system_clock():
         raise InputError(f"wrote is in the future: {spell(last)}")
+    if (first := deliveries["wrote"][0]) < micros(datetime.min, "wrote"):
+        raise InputError(f"wrote must say when an extract arrived; got {spell(first)}")
     if (early := deliveries.filter(at > wrote + CLOCK_SKEW)).height:
         date, arrival = map(spell, early.select(at, wrote).row(0))
         raise InputError(f"the extract of {date} was in the future when it arrived, at {arrival}")

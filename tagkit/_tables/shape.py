@@ -36,6 +36,7 @@ class Shape:
             fold_key(old, "a column's name"): fold_key(new, "a relation's name")
             for old, new in {**(rename or {}), **mapped}.items()
         }
+        self._mapped = {fold_key(column, "a column's name") for column in mapped}
         self.key = fold_key(key, "key")
         self.picked = None if relations is None else self._relations(relations, "relations")
         self.edges = self._relations(edges or (), "edges")
@@ -54,13 +55,17 @@ class Shape:
         former = (old for old, renamed in self._renamed.items() if renamed == new)
         return tuple(dict.fromkeys((name, new, *former)))
 
-    def relations_of(self, columns: Iterable[str]) -> dict[str, str]:
+    def relations_of(self, columns: Collection[str]) -> dict[str, str]:
         """For each relation that some columns give, its column."""
         found: dict[str, str] = {}
+        mapped = [name for name in columns if fold_key(name, "a column's name") in self._mapped]
+        taken = set(map(self.relation, mapped))
         for column in columns:
             name = self.relation(column)
             if self.picked is not None and name not in self.picked:
                 continue
+            if name in taken and column not in mapped:
+                continue  # it was not picked, and only bears the new name of one that was
             if found.setdefault(name, column) != column:
                 raise InputError(f"the columns {found[name]!r} and {column!r} are both {name!r}")
         return found
@@ -80,8 +85,8 @@ class Shape:
                         f" {others[alike[0]]!r}?"
                     )
         if not given:
-            wanted = "beside the key" if self.picked is None else f"among {sorted(self.picked)}"
-            raise InputError(f"the data has no column {wanted}; it has {listed(list(columns))}")
+            wanted = f"among {sorted(self.picked or ())}; it has {listed(list(columns))}"
+            raise InputError(f"the data has no column {wanted if columns else 'beside the key'}")
 
     def _relations(self, names: Names, argument: str) -> set[str]:
         if isinstance(names, str):

@@ -287,3 +287,23 @@ def test_the_sp500_extracts_in_order_store_little_more_than_their_changes(graph,
             changes += sum(before.get(key) != now.get(key) for key in before | now)
             last[name] = now
     assert changes < graph.assertions().height <= 2.2 * changes
+
+
+def test_a_mapping_may_give_a_column_the_name_of_one_that_it_leaves_out():
+    graph, extract = tagkit.Graph(), {"id": ["a"], "name": ["short"], "Full name": ["long"]}
+    graph.add_table(extract, key="id", at=2020, source="hr", relations={"Full name": "name"})
+    assert graph.at().table().rows() == [("a", "long")]
+
+
+@pytest.mark.parametrize("name", ["^a$", "^.*$", "*"])
+def test_a_heading_is_never_a_pattern(name):
+    graph = tagkit.Graph()
+    load(graph, 2020, **{name: ["x"]})
+    assert graph.at().table().to_dicts() == [{"entity": "a", name: "x"}]
+
+
+def test_an_extract_cannot_have_arrived_always():
+    with pytest.raises(InputError, match="when an extract arrived"):
+        tagkit.Graph.replay_tables(
+            {"id": "a", "r": 1}, key="id", at="always", wrote="at", source="s"
+        )

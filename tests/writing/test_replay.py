@@ -183,3 +183,16 @@ def test_congress_synced_state_by_state(terms, graph):
         assert graph.sync(state, source="congress", edge=True).recorded == 0
     for state, instant in zip(states, known, strict=True):
         assert set(as_known(graph, instant).rows()) == set(state.rows())
+
+
+def test_facts_without_a_start_are_replayed_from_pandas():
+    graph, rows = tagkit.Graph(), {"entity": ["a", "b"], "value": "x", "at": ["always", "2020"]}
+    graph.add(rows, relation="label", edge=False, source="s")
+    graph.add(
+        {"entity": "a", "value": "b", "at": "2020-01-01T05:00"},
+        relation="met",
+        edge=True,
+        source="s",
+        event=True,
+    )
+    assert tagkit.Graph.replay(graph.assertions().to_pandas()).timeline().equals(graph.timeline())
