@@ -87,6 +87,7 @@ def stage(title: str) -> Iterator[None]:
 
 def _screen() -> TextIO | None:
     """Where someone is watching. A notebook would paint the error stream red."""
-    if "ipykernel" in sys.modules:
+    ipython = sys.modules.get("IPython")
+    if ipython and hasattr(ipython.get_ipython(), "kernel"):
         return sys.stdout
     return sys.stderr if sys.stderr is not None and sys.stderr.isatty() else None

@@ -2,6 +2,7 @@ import sys
 import threading
 from io import StringIO
 
+import ipykernel  # noqa: F401 - to import a kernel is not to run in one
 import pytest
 
 from tagkit import _progress
@@ -28,7 +29,6 @@ class Terminal(StringIO):
 
 @pytest.fixture
 def hasty(monkeypatch):
-    monkeypatch.delitem(sys.modules, "ipykernel", raising=False)
     monkeypatch.setattr(_progress, "_QUIET_SECONDS", 0)
     monkeypatch.setattr(_progress, "_TICK_SECONDS", 0.005)
 
