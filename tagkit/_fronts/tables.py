@@ -223,7 +223,14 @@ class GraphTables(GraphBase):
         """
         options = _options(locals(), ReadOptions.__annotations__)
         rows = readers.read(
-            data, source=source, edge=edge, columns=columns, keep=keep, event=event, **options
+            data,
+            source=source,
+            edge=edge,
+            columns=columns,
+            keep=keep,
+            event=event,
+            stored=self._store.manifest.extras,
+            **options,
         )
         sync.require_one_account(rows, source, allow_empty)
         scope = sync.Scope.of(rows, source, relation, at)

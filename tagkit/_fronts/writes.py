@@ -112,9 +112,10 @@ class Writes(GraphBase):
         Report(recorded=2, duplicates=0, refused=0)
         """
         reading = _reading(locals())
+        stored = self._store.manifest.extras if keep is not None else None
         if deferred := self._writer.deferred:
-            return deferred.add(data, reading, Rules(strict, retractions, scheduled))
-        rows = readers.read(data, **reading)
+            return deferred.add(data, reading, Rules(strict, retractions, scheduled), stored)
+        rows = readers.read(data, stored=stored, **reading)
         return self._writer.add(rows, strict=strict, retractions=retractions, scheduled=scheduled)
 
     def batch(self) -> AbstractContextManager[Report]:

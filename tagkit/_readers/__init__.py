@@ -1,7 +1,7 @@
 """Frames, dicts and files in; typed rows out."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from io import IOBase
 from pathlib import Path
@@ -49,6 +49,7 @@ def read(
     keep: Keep | None = None,
     event: bool = False,
     replay: bool = False,
+    stored: Mapping[str, pl.DataType] | None = None,
     **options: Unpack[ReadOptions],
 ) -> Input:
     """Turn a table into typed rows, one for each of its own.
@@ -62,6 +63,7 @@ def read(
         event: End each row that states no end with the period that its `at` spells.
         replay: Also read `wrote`, `by`, `hold`, `seq`, `id`, `occurrence` and an export's kept
             columns.
+        stored: The types of the columns that the graph keeps already.
         **options: Constants that stand for a column, and settings for ambiguous files.
 
     >>> row = {"entity": "ann", "value": "acme", "at": 1998}
@@ -79,7 +81,7 @@ def read(
             if path and replay and not table.cells.width:
                 raise InputError("the file is blank, so there is no history to replay")
             parts[path] = type_rows(table, layout, named, options, event)
-    return type_kept(_combine(parts), layout, options)
+    return type_kept(_combine(parts), layout, options, stored or {})
 
 
 def read_table(

@@ -138,12 +138,20 @@ def type_rows(
     return replace(data, rows=rows.with_columns(**kept) if kept else rows)
 
 
-def type_kept(data: Input, layout: Layout, options: ReadOptions) -> Input:
-    """Give each kept column its declared type, or else its own, or that which its text spells."""
+def type_kept(
+    data: Input, layout: Layout, options: ReadOptions, stored: Mapping[str, pl.DataType]
+) -> Input:
+    """Give each kept column its declared type, or else its own, or that which its text spells.
+
+    A file whose codes happen to be all digits, or whose times all days, takes the `stored` type.
+    """
     rows = data.rows
     for name in data.kept:
         cells, untyped = rows[name], name in data.untyped
-        if (dtype := layout.keep.get(name)) is None:
+        dtype = layout.keep.get(name)
+        if dtype is None and untyped and stored.get(name) == pl.String:
+            dtype = "text"
+        if dtype is None:
             if cells.dtype == pl.Null or (untyped and cells.null_count() == len(cells)):
                 rows = rows.with_columns(pl.lit(None).alias(name))
                 continue
@@ -153,6 +161,8 @@ def type_kept(data: Input, layout: Layout, options: ReadOptions) -> Input:
                 if is_text
                 else type_of(cells)
             )
+            if dtype == "date" and untyped and stored.get(name) == pl.Datetime:
+                dtype = "datetime"
         typed = as_type(cells, dtype, options)
         faults = _unread(cells, typed, f"{name} is not of the type {dtype}")
         rows = rows.with_columns(typed, fault=pl.coalesce("fault", *faults))

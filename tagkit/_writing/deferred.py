@@ -56,7 +56,9 @@ class Deferred:
         self.writes: list[Addition | Versions] = []
         self.report = OpenReport()
 
-    def add(self, data: object, reading: dict[str, Any], rules: Rules) -> Report:
+    def add(
+        self, data: object, reading: dict[str, Any], rules: Rules, stored: pl.Schema | None
+    ) -> Report:
         copy: Records | pl.DataFrame | Input
         shape: Hashable
         if records := _records(data):
@@ -66,7 +68,7 @@ class Deferred:
         elif isinstance(data, pl.DataFrame):
             copy, shape = data.clone(), (*data.columns, *data.dtypes)
         else:
-            copy, shape = read(data, **reading), object()
+            copy, shape = read(data, stored=stored, **reading), object()
         # A loop may change its `columns` or `keep` in place.
         reading = {name: _copied(given) for name, given in reading.items()}
         addition = Addition(copy, reading, rules, (shape, repr(reading), rules))

@@ -3,7 +3,7 @@
 import polars as pl
 
 from tagkit._engine import timeline_of
-from tagkit._model.columns import ASSERTION, INSTANT, PAIR, TIMELINE
+from tagkit._model.columns import ALWAYS, ASSERTION, INSTANT, PAIR, TIMELINE
 from tagkit._model.declarations import known_at
 from tagkit._model.frames import MANY_ROWS
 from tagkit._storage.indexer import Indexer
@@ -41,7 +41,9 @@ def overruled(indexer: Indexer, start: int, stop: int) -> pl.DataFrame:
         before, after = (timeline.filter(known_at(pl.lit(when))) for when in (first - 1, last))
         lost = _of_others(_contradicted(before, after).lazy(), written).collect()
         sources = written.join(lost, PAIR, "semi").group_by(PAIR).agg(pl.min("overruled_by"))
-        return lost.join(sources, PAIR).select(OVERRULED.names()).sort(*PAIR, "valid_from", "id")
+        lost = lost.join(sources, PAIR).select(OVERRULED.names()).sort(*PAIR, "valid_from", "id")
+        starts = pl.col("at", "valid_from")
+        return lost.with_columns(pl.when(starts.to_physical() > ALWAYS).then(starts))
 
     return indexer.store.read(read)
 

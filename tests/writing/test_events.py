@@ -1,6 +1,7 @@
 """Events, kept columns, scheduled facts and microseconds, on their way in."""
 
 import struct
+from contextlib import nullcontext
 from datetime import UTC, date, datetime, timedelta
 
 import polars as pl
@@ -155,3 +156,15 @@ def test_a_real_log_of_events_loads_whole_and_once(graph, real_data):
         assert report.recorded == recorded
     day = lines[:, 3].mode().min()
     assert graph.at(day).facts().height == (lines[:, 3] == day).sum()
+
+
+@pytest.mark.parametrize("write", ["add", "batch", "sync"])
+def test_a_later_file_takes_the_types_that_the_graph_keeps(graph, tmp_path, write):
+    log, heading = tmp_path / "log.csv", "entity,relation,value,at,ref,due\n"
+    how = {"event": True, "keep": ["ref", "due"], **HOW}
+    log.write_text(heading + "ann,gave,bob,2020-12-23,A7,2021-01-01T09:00\n")
+    graph.add(log, **how)
+    log.write_text(heading + "ann,gave,bob,2020-12-24,1.50,2021-01-02\n")
+    with graph.batch() if write == "batch" else nullcontext():
+        (graph.sync if write == "sync" else graph.add)(log, **how)
+    assert gifts(graph).select("ref", "due").rows() == [("1.50", datetime(2021, 1, 2, tzinfo=UTC))]

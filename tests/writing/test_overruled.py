@@ -48,3 +48,10 @@ def test_a_sync_and_a_batch_report_it_too(graph):
     with graph.batch() as report:
         add(graph, ("b", "r", "y", 2010))
     assert overruled(report) == [("b", "x", "hr", "s")]
+
+
+def test_an_overruled_row_without_a_start_shows_none(graph):
+    label = {"entity": "a", "relation": "label", "edge": False}
+    graph.add(label, value="old", at="always", source="one")
+    report = graph.add(label, value="new", at=2020, source="two")
+    assert report.overruled.select("value", "at", "valid_from").rows() == [("old", None, None)]
