@@ -121,8 +121,11 @@ def _by_order(
 
 
 def _list_lengths(index: Index, order: str, keys: pl.Series) -> Array:
-    listed = index.layers[0][order]["key"]
-    return (listed.search_sorted(keys, "right") - listed.search_sorted(keys, "left")).to_numpy()
+    """At least as many entries as each key has: those of its bucket, which is usually its node."""
+    _, starts, shift = index.layers[0].order(order).directory
+    buckets = keys.to_numpy() >> shift
+    lengths: Array = starts.take(buckets + 1, mode="clip") - starts.take(buckets, mode="clip")
+    return lengths
 
 
 def _found(index: Index, order: str, probes: pl.DataFrame) -> pl.DataFrame:
