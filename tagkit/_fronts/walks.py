@@ -62,6 +62,7 @@ class Walks(ViewBase):
         direction: WalkDirection = "out",
         relations: Relations = None,
         weight: str | None = None,
+        labels: bool = False,
     ) -> Path | None:
         """The path of fewest hops, the lightest, or the most confident.
 
@@ -72,6 +73,7 @@ class Walks(ViewBase):
             relations: Only edges of this relation, or of these.
             weight: `"count"` or a kept column, summed over parallel edges, for the lightest path;
                 `"confidence"` for the one whose confidences have the greatest product.
+            labels: Add a `_label` column beside the keys of the path's `edges`.
 
         Returns:
             The path, or None if there is none. Without a weight, ties go to the lowest key.
@@ -89,9 +91,13 @@ class Walks(ViewBase):
         if not paths.are_visible(engine, source, target, route):
             return None
         if weight is None:
-            return paths.shortest(engine, source, target, route)
-        wanted = route.relations and list(filter(engine.has_relation, route.relations))
-        return paths.lightest(self._snapshot(wanted, weight), source, target, route)
+            path = paths.shortest(engine, source, target, route)
+        else:
+            wanted = route.relations and list(filter(engine.has_relation, route.relations))
+            path = paths.lightest(self._snapshot(wanted, weight), source, target, route)
+        if labels and path:
+            path._labels = True
+        return path
 
     def expand(
         self,
@@ -102,6 +108,7 @@ class Walks(ViewBase):
         relations: Relations = None,
         budget: Budget | None = None,
         decay: Decay | None = None,
+        labels: bool = False,
     ) -> Expansion:
         """Walk out from some roots within a budget, scoring each node by how it was reached.
 
@@ -112,6 +119,7 @@ class Walks(ViewBase):
             relations: Only edges of this relation, or of these.
             budget: Caps on the work. When one is reached, the result says it is partial.
             decay: The weight of each relation, and the lowest score worth following.
+            labels: Add a `_label` column beside the keys of `nodes` and `edges`.
 
         Returns:
             The `entities` found, their `nodes` and `edges` as frames, and what the walk did.
@@ -124,7 +132,10 @@ class Walks(ViewBase):
         [('ann', 0, 1.0), ('acme', 1, 0.7)]
         """
         route = expand.route_of(self._window, depth, direction, relations, budget, decay)
-        return expand.expand(self._indexer.engine(), roots, route)
+        expansion = expand.expand(self._indexer.engine(), roots, route)
+        if labels:
+            expansion._labels = True
+        return expansion
 
     def expand_many(
         self,

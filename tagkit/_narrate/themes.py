@@ -11,6 +11,7 @@ from tagkit._narrate.material import Material
 from tagkit._narrate.summaries import ROSTER
 from tagkit._narrate.tree import Tree
 from tagkit._query.fulltext import TextIndex, limited, words_of
+from tagkit._query.names import side_by_side
 from tagkit.errors import InputError, require_choice, require_count
 
 
@@ -48,7 +49,7 @@ class Themes(Displayed):
         self.summarized = table.height - self.carried - self.degraded
         self.unassigned = material.entities.height - int(table["size"].sum())
         cited = table.select("community", id="cited").explode("id").drop_nulls()
-        self.citations = cited.select("community").hstack(material.rows(cited["id"]).facts())
+        self.citations = side_by_side(cited.select("community"), material.rows(cited["id"]).facts())
         self.tree = tree.table.drop("names")
         self._names, self._paths, self._embeddings = tree.table["names"], tree.paths, embeddings
 

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from tagkit._model.limits import WALK_DIRECTIONS, WalkDirection
-from tagkit._network.snapshot import COUNT, Snapshot
+from tagkit._network.snapshot import Snapshot
 from tagkit.errors import InputError, require_choice
 
 Centrality = Literal["degree", "pagerank", "betweenness", "closeness", "components"]
@@ -49,8 +49,7 @@ def _degrees(snapshot: Snapshot, direction: str) -> pl.Series:
     links, ends = snapshot.links, {"out": ["tail"], "in": ["head"], "both": ["tail", "head"]}
     weights, count = links["weight"].to_numpy(), len(snapshot.codes)
     sums = [np.bincount(links[end].to_numpy(), weights, count) for end in ends[direction]]
-    counted = snapshot.weight in (None, COUNT)
-    return pl.Series(np.sum(sums, axis=0)).cast(pl.Int64 if counted else pl.Float64)
+    return pl.Series(np.sum(sums, axis=0)).cast(pl.Int64 if snapshot.counts else pl.Float64)
 
 
 def _pageranks(snapshot: Snapshot, direction: str) -> pl.Series:

@@ -9,7 +9,7 @@ from tagkit._display import Card, Displayed, Table
 from tagkit._engine import Engine, Relations, Route, Stats, Walk, Window
 from tagkit._model.keys import fold_key, fold_keys
 from tagkit._model.limits import Budget, Decay
-from tagkit._query.names import relation_names, warn_of_names
+from tagkit._query.names import labelled_facts, relation_names, warn_of_names, with_labels
 from tagkit.errors import InputError, listed, require_count, warn
 
 DEEPEST = 3
@@ -21,6 +21,7 @@ class Expansion(Displayed):
 
     _nodes: pl.DataFrame | None = None
     _unknown: str | None = None
+    _labels = False
 
     def __init__(self, engine: Engine, window: Window, roots: list[str], walk: Walk) -> None:
         self._engine, self._window, self._roots, self._walk = engine, window, roots, walk
@@ -35,12 +36,15 @@ class Expansion(Displayed):
         """`entity, depth, via, score` in the order found; `via` is the `id` of the edge taken."""
         if self._nodes is None:
             self._nodes = self._walk.nodes()
+            if self._labels:
+                self._nodes = with_labels(self._engine, self._window, self._nodes, "entity")
         return self._nodes
 
     @cached_property
     def edges(self) -> pl.DataFrame:
         """The row behind each `via`, with the `depth` of its hop."""
-        return self._walk.edges()
+        edges = self._walk.edges()
+        return labelled_facts(self._engine, self._window, edges) if self._labels else edges
 
     @property
     def partial(self) -> bool:

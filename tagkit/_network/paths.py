@@ -12,6 +12,7 @@ from tagkit._engine import Engine, Route
 from tagkit._model.keys import fold_keys
 from tagkit._network.expand import warn_unseen
 from tagkit._network.snapshot import CONFIDENCE, Snapshot, graph_of
+from tagkit._query.names import labelled_facts
 from tagkit._query.records import first_record
 from tagkit.errors import require_count
 
@@ -27,6 +28,8 @@ class Path(Displayed):
         nodes: the entities along it, from source to target.
         weight: the sum of its hops' weights, if it was asked for by a count or a kept column.
     """
+
+    _labels = False
 
     def __init__(
         self,
@@ -63,7 +66,8 @@ class Path(Displayed):
         joining = held.codes("entity", "value").with_row_index("place").join(wanted, list(ends))
         rivals = joining.hstack(held[joining["place"]].frame("relation", "id", CONFIDENCE))
         chosen = rivals.sort("hop", *order).unique("hop", keep="first", maintain_order=True)
-        return held[chosen["place"]].facts()
+        edges = held[chosen["place"]].facts()
+        return labelled_facts(engine, window, edges) if self._labels else edges
 
     @property
     def confidence(self) -> float | None:

@@ -41,6 +41,7 @@ class Snapshot:
         self.engine, self.window, self.weight = engine, window, weight
         self.held = engine.holding(window, relations, edges=True).shown(window)
         _require_weight(self.held, weight)
+        self.counts = weight is None or (weight == COUNT and not _have_counts(self.held))
         subjects, targets, relation = self.held.codes("entity", "value", "relation")
         ends = [subjects, targets]
         if engine.has_relation(EXISTS):
@@ -68,7 +69,7 @@ class Snapshot:
     def links(self) -> pl.DataFrame:
         """`tail, head, weight`, sorted and summed over parallel edges. A fact counts once."""
         facts = self.held.distinct()
-        if self.weight in (None, COUNT):
+        if self.counts:
             weights = pl.repeat(1.0, len(facts), eager=True)
         else:
             facts, weights = _weighed(facts, str(self.weight))
@@ -109,6 +110,14 @@ class Snapshot:
         """The codes of the subjects, but for the `relation:` ones that describe relations."""
         codes = held.codes("entity").filter(starts("entity")).to_series()
         return codes.filter(~self.engine.texts(codes).str.starts_with(PREFIX))
+
+
+def _have_counts(held: Selection) -> bool:
+    """Whether the edges bring their own numbers, in a kept column called `count`."""
+    if COUNT not in held.extras:
+        return False
+    cells = held.kept(COUNT)[COUNT]
+    return cells.dtype.is_numeric() and cells.count() > 0
 
 
 def _require_weight(held: Selection, weight: str | None) -> None:

@@ -70,6 +70,10 @@ def with_labels(
     return frame
 
 
+def labelled_facts(engine: Engine, window: Window, facts: pl.DataFrame) -> pl.DataFrame:
+    return with_labels(engine, window, facts, "entity", "relation", "value")
+
+
 def _are_targets(edges: Selection, frame: pl.DataFrame, name: str) -> pl.Series:
     """Whether each cell of a column is the target of one of some edges, of the row's relation."""
     shared = ["relation"] if frame.schema.get("relation") == pl.String else []
@@ -81,3 +85,10 @@ def _are_targets(edges: Selection, frame: pl.DataFrame, name: str) -> pl.Series:
 def beside(name: str, frame: pl.DataFrame | set[str]) -> str:
     """A name for a new column of a frame: with `_right`, if the frame has it already."""
     return beside(f"{name}_right", frame) if name in frame else name
+
+
+def side_by_side(left: pl.DataFrame, right: pl.DataFrame) -> pl.DataFrame:
+    """Two frames as one, with `_right` after the names that the left has taken."""
+    for name in [name for name in right.columns if name in left]:
+        right = right.rename({name: beside(name, {*left.columns, *right.columns})})
+    return left.hstack(right)

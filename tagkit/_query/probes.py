@@ -11,7 +11,7 @@ from tagkit._model.columns import FACT, PAIR
 from tagkit._model.instants import Instant
 from tagkit._model.keys import fold
 from tagkit._query.clocks import instant_column, settle_all
-from tagkit._query.names import beside, warn_of_names
+from tagkit._query.names import beside, side_by_side, warn_of_names
 from tagkit._readers.cells import as_text
 from tagkit._storage.indexer import Indexer
 from tagkit.errors import InputError, require_choice
@@ -81,9 +81,7 @@ def resolve_many(
             given.get_column_index("entity") + 1, names.alias(beside("entity_label", given))
         )
     held.insert_column(0, row)
-    for name in [name for name in held.columns if name in given]:
-        held = held.rename({name: beside(name, {*given.columns, *held.columns})})
-    return given.hstack(held)
+    return side_by_side(given, held)
 
 
 def _warn_of_unknown(

@@ -14,6 +14,7 @@ from tagkit._names.known import Keys, standing_aliases
 from tagkit._query.corpus import words_in
 from tagkit._query.fulltext import limited, words_of
 from tagkit._query.lens import Lens
+from tagkit._query.names import side_by_side
 from tagkit._storage.indexer import Indexer
 
 _NO_ROW = 2**32 - 1
@@ -39,7 +40,7 @@ def search(
     hits = hits.with_columns(rows.holds(window), *rows.frame("id"))
     hits = limited(hits.sort("score", "holds", "id", descending=[True, True, False]), limit)
     facts = engine.numbered_rows(hits["row"], window.as_known).facts()
-    return hits.select("score", "holds").hstack(facts)
+    return side_by_side(hits.select("score", "holds"), facts)
 
 
 def row_scores(indexer: Indexer, engine: Engine, window: Window, words: list[str]) -> pl.DataFrame:

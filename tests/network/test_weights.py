@@ -75,3 +75,12 @@ def test_months_of_real_events(real_data):
     ranks = graph.during("2010-06").centrality("pagerank", weight="count")
     expected = dict(zip(peer.vs["name"], peer.pagerank(weights="weight"), strict=True))
     assert dict(ranks.rows()) == pytest.approx(expected)
+
+
+def test_a_kept_column_called_count_is_the_weight_of_that_name(graph):
+    line = {"entity": "a", "value": "b", "at": 2020, "source": "s", "edge": True}
+    graph.add([line | {"relation": "called", "count": 40}], keep=["count"])
+    graph.add([line | {"relation": "knows"}])
+    for relation, total in (("called", 40), ("knows", 1)):
+        degrees = graph.at().centrality(relations=relation, weight="count")
+        assert degrees["score"].to_list() == [total, total]

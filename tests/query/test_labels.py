@@ -61,3 +61,19 @@ def test_the_card_of_a_contested_pair_shows_the_rivals_evidence(graph):
     card = graph.at().resolve("a", "city")._repr_html_()
     assert "seen in Oslo" in card
     assert "seen in Rome" in card
+
+
+def test_walks_take_labels(office):
+    view = office.at(2021)
+    walk = view.expand("1", 1, labels=True)
+    assert walk.nodes["entity_label"].to_list() == ["Ann", "Bob"]
+    paths = (view.path("1", "2", weight=weight, labels=True) for weight in (None, "count"))
+    for found in (walk, *paths):
+        assert found.edges["entity_label", "value_label"].rows() == [("Ann", "Bob")]
+
+
+def test_a_kept_column_gives_way_to_the_community_of_a_citation(graph):
+    rows = {"entity": list("abc"), "value": list("bca"), "community": "north"}
+    graph.add(rows, relation="knows", at=2020, source="s", edge=True, keep=["community"])
+    cited = graph.at().themes().citations
+    assert set(cited["community", "community_right"].rows()) == {(0, "north")}

@@ -221,3 +221,10 @@ def test_an_empty_graph_and_bad_arguments(graph):
         graph.at().search(None)
     with pytest.raises(tagkit.InputError, match="limit"):
         graph.at().search("x", limit=-1)
+
+
+def test_kept_columns_give_way_to_the_searchs_own(graph):
+    row = {"entity": "ann", "relation": "sat", "value": "maths", "score": 71, "holds": "yes"}
+    graph.add([row], at=2020, source="s", edge=False, keep=["score", "holds"])
+    found = graph.at().search("maths")
+    assert found["holds", "score_right", "holds_right"].row(0) == (True, 71, "yes")
