@@ -2,10 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from datetime import timedelta
 
 import polars as pl
 
 from tagkit._model.admission import Admits, addressed, as_events, refusals, tidy
+from tagkit._model.columns import OCCURRENCE, SECOND
+from tagkit._model.iso import DAY
 from tagkit._readers import Input, Origin
 from tagkit._writing.report import Report, as_datetime
 from tagkit.errors import RefusedError, warn
@@ -13,6 +16,14 @@ from tagkit.errors import RefusedError, warn
 _REASONS_SHOWN = 20
 _EARLY = ("seen is before at", "at is in the future")
 _NO_REFUSALS = pl.DataFrame(schema={"row": pl.UInt32, "rule": pl.String, "reason": pl.String})
+
+# A column's times share one precision, so a longer copy of a log may give a line a shorter length.
+# It is the same event all the same.
+PRECISIONS = (1, 1000, SECOND, DAY)
+length = pl.col("until").to_physical() - pl.col("at").to_physical()
+_NOMINAL_END = (
+    pl.when(length.is_in(PRECISIONS)).then(pl.col("at") + timedelta(days=1)).otherwise("until")
+)
 
 
 @dataclass
@@ -62,7 +73,8 @@ class Batch:
             batch.refuse(refused.select("row", rule="reason", reason="reason"))
         if event:
             inputs = None if inputs is None else inputs[batch.rows["row"]]
-            batch.rows = as_events(batch.rows, batch.kept, inputs)
+            events = as_events(batch.rows.with_columns(until=_NOMINAL_END), batch.kept, inputs)
+            batch.rows = batch.rows.with_columns(events[OCCURRENCE])
         batch.rows = addressed(batch.rows, batch.kept)
         return batch
 

@@ -11,7 +11,7 @@ from tagkit._model.columns import OCCURRENCE, PAIR, STATEMENT
 from tagkit._model.declarations import known_at
 from tagkit._storage.indexer import Indexer
 from tagkit._storage.manifest import Manifest
-from tagkit._writing.batch import Batch
+from tagkit._writing.batch import PRECISIONS, Batch, length
 from tagkit.errors import warn
 
 knowable = pl.col("knowable")
@@ -43,6 +43,18 @@ def drop_duplicates(batch: Batch, indexer: Indexer, manifest: Manifest, identity
         return 0
     batch.keep_only(~pl.col("id").is_in(copies["id"].implode()))
     return _corrected(copies, stored, indexer, manifest, suspected["wrote"].to_physical()[0])
+
+
+def drop_refined_events(batch: Batch, indexer: Indexer, manifest: Manifest) -> None:
+    """Take out the events that are stored already, from a log whose times were coarser."""
+    if OCCURRENCE not in batch.rows or OCCURRENCE not in manifest.extras:
+        return
+    coarser = length.replace_strict(PRECISIONS[:-1], PRECISIONS[1:], default=None)
+    suspected = batch.rows.filter(pl.col("at").to_physical() % coarser == 0)
+    if suspected.height:
+        stored = indexer.rows_of(manifest, suspected)
+        known = suspected.join(stored, (*STATEMENT, OCCURRENCE), "semi")
+        batch.keep_only(batch.other_than(known["row"]))
 
 
 def warn_of_corrected(count: int) -> None:

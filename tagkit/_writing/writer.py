@@ -17,7 +17,7 @@ from tagkit._storage.transaction import Transaction, writing
 from tagkit._writing.batch import Batch, empties_as_retractions
 from tagkit._writing.constraints import misfits, require_free_names
 from tagkit._writing.deferred import Deferred, Versions
-from tagkit._writing.duplicates import drop_duplicates, warn_of_corrected
+from tagkit._writing.duplicates import drop_duplicates, drop_refined_events, warn_of_corrected
 from tagkit._writing.overruled import overruled
 from tagkit._writing.report import Report
 from tagkit._writing.unknown import suggesting_names
@@ -60,6 +60,7 @@ class Writer:
         """Leave a batch the rows that are new and allowed. Counts those that were corrected."""
         batch.rows = stamped(batch.rows, change.wrote)
         corrected = drop_duplicates(batch, self.indexer, change.manifest, self.identity)
+        drop_refined_events(batch, self.indexer, change.manifest)
         self.check_schema(batch, change)
         return corrected
 

@@ -168,3 +168,23 @@ def test_a_later_file_takes_the_types_that_the_graph_keeps(graph, tmp_path, writ
     with graph.batch() if write == "batch" else nullcontext():
         (graph.sync if write == "sync" else graph.add)(log, **how)
     assert gifts(graph).select("ref", "due").rows() == [("1.50", datetime(2021, 1, 2, tzinfo=UTC))]
+
+
+@pytest.mark.parametrize("write", ["add", "batch", "sync"])
+def test_a_longer_log_with_finer_times_repeats_no_event(graph, write):
+    times = [
+        f"2020-12-24T{time}" for time in ("00:00:00", "09:00:01", "09:00:01.5", "10:00:00.000001")
+    ]
+    for count in range(1, len(times) + 1):
+        with graph.batch() if write == "batch" else nullcontext():
+            log = GIFT | {"at": times[:count]}
+            (graph.sync if write == "sync" else graph.add)(log, event=True, **HOW)
+        assert graph.during(2020).facts().height == count
+
+
+def test_a_withdrawn_event_stays_so_in_a_log_with_finer_times(graph):
+    times = ["2020-12-24T09:00:01", "2020-12-24T09:00:02.5"]
+    graph.add(GIFT | {"at": times[:1]}, event=True, **HOW)
+    graph.withdraw(id=graph.assertions()["id"], source="audit")
+    assert graph.add(GIFT | {"at": times}, event=True, **HOW).recorded == 1
+    assert graph.during(2020).facts()["at"].dt.second().to_list() == [2]
