@@ -8,19 +8,10 @@ from benchmarks.isolated import isolated
 from benchmarks.tables import table, with_table
 
 PARTS = (
-    *("core", "walks", "series", "events", "extracts", "lenses", "patterns", "communities"),
-    *(
-        "names",
-        "search",
-        "writes",
-        "first_calls",
-        "gate",
-        "release",
-        "operations",
-        "variety",
-        "spark",
-    ),
-)
+    "core", "walks", "series", "events", "extracts", "lenses", "patterns", "communities",
+    "questions", "names", "search", "writes", "first_calls", "release", "gate", "operations",
+    "variety", "spark",
+)  # fmt: skip
 ROOT = Path(__file__).parents[1]
 PAGE = ROOT / "docs" / "performance.md"
 
