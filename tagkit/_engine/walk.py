@@ -58,6 +58,7 @@ class Walk(NamedTuple):
         hops = self.found.steps[:, self.root_count :]
         rectangles = self.graph.rectangles_of(pl.Series(hops[ROW]), self.as_known)
         edges = Selection.of(self.graph, rectangles, self.as_known).facts()
+        edges = edges.rename({"depth": "depth_right"}, strict=False)  # a kept column
         return edges.with_columns(depth=hops[DEPTH])
 
     def capped(self) -> list[str]:

@@ -36,7 +36,7 @@ class GraphTables(GraphBase):
         key: str,
         at: Instant | None = None,
         source: str,
-        edges: Names = (),
+        edges: Names | None = None,
         relations: Names | Mapping[str, str] | None = None,
         rename: Mapping[str, str] | None = None,
         dtypes: Mapping[str, str] | None = None,
@@ -61,7 +61,8 @@ class GraphTables(GraphBase):
             key: The column that names each row's entity.
             at: The extract's date, or the column that dates a panel. Omit it for `{date: extract}`.
             source: Whose extracts these are. Use the same name each time.
-            edges: The columns whose cells name entities.
+            edges: The columns whose cells name entities. By default, those that the source last
+                gave as edges.
             relations: Only these columns, or `{column: relation}` to rename them too.
             rename: `{old name: new name}` for any columns, the key too. It leaves none out.
             dtypes: `{column: type}`: text, integer, number, boolean, date or datetime. A typed
@@ -93,6 +94,8 @@ class GraphTables(GraphBase):
         """
         options, shape = _options(locals(), _FILES), Shape(key, relations, rename, edges, dtypes)
         loader = load.Loader(self._writer, source, shape)
+        if edges is None:
+            shape.edges = loader.edges_so_far()
         declared = load.declared_types(self._writer)
         return loader.add(Reader(shape, declared, options, allow_empty=allow_empty).read(data, at))
 

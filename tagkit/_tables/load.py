@@ -53,6 +53,21 @@ class Loader:
     def __post_init__(self) -> None:
         require_source(self.source)
 
+    def edges_so_far(self) -> set[str]:
+        """The relations that the source last gave as edges."""
+        store = self.writer.store
+        kinds = store.read(
+            lambda manifest: (
+                store.log(manifest)
+                .filter(source=self.source)
+                .group_by("relation")
+                # The extract that changes a kind also ends the values of the old one.
+                .agg(pl.col("edge").sort_by("wrote", until.is_null()).last())
+                .collect()
+            )
+        )
+        return set(kinds.filter("edge")["relation"])
+
     def add(self, extracts: Sequence[Extract]) -> Report:
         """Record extracts as one batch."""
         self.writer.require_no_batch()

@@ -20,7 +20,7 @@ class Shape:
         key: str,
         relations: Names | Mapping[str, str] | None,
         rename: Mapping[str, str] | None,
-        edges: Names,
+        edges: Names | None,
         dtypes: Mapping[str, str] | None,
     ) -> None:
         if not isinstance(key, str):
@@ -39,7 +39,7 @@ class Shape:
         self._mapped = {fold_key(column, "a column's name") for column in mapped}
         self.key = fold_key(key, "key")
         self.picked = None if relations is None else self._relations(relations, "relations")
-        self.edges = self._relations(edges or (), "edges")
+        self.edges = self._named_edges = self._relations(edges or (), "edges")
         self.dtypes = {self.relation(name): dtype for name, dtype in (dtypes or {}).items()}
         for name, dtype in self.dtypes.items():
             require_choice(f"the dtype of {name!r}", dtype, DTYPES)
@@ -75,7 +75,7 @@ class Shape:
 
         A name that is merely absent is no error, since any extract may lack a column.
         """
-        named = {"relations": self.picked or (), "edges": self.edges, "dtypes": self.dtypes}
+        named = {"relations": self.picked or (), "edges": self._named_edges, "dtypes": self.dtypes}
         for argument, names in named.items():
             others = {name.casefold(): name for name in columns if self.relation(name) not in names}
             for name in sorted(set(names) - set(given) - {self.relation(self.key)}):

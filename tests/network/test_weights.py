@@ -84,3 +84,9 @@ def test_a_kept_column_called_count_is_the_weight_of_that_name(graph):
     for relation, total in (("called", 40), ("knows", 1)):
         degrees = graph.at().centrality(relations=relation, weight="count")
         assert degrees["score"].to_list() == [total, total]
+
+
+def test_a_kept_depth_gives_way_to_a_walks_own(graph):
+    row = {"entity": "a", "relation": "drills", "value": "b", "depth": 900}
+    graph.add([row], at=2020, source="s", edge=True, keep=["depth"])
+    assert graph.at().expand("a", 1).edges["depth", "depth_right"].row(0) == (1, 900)

@@ -307,3 +307,12 @@ def test_an_extract_cannot_have_arrived_always():
         tagkit.Graph.replay_tables(
             {"id": "a", "r": 1}, key="id", at="always", wrote="at", source="s"
         )
+
+
+def test_a_sources_edges_stay_edges_until_it_says_otherwise(graph):
+    def kinds(year, **said):
+        graph.add_table({"id": ["a"], "r": [f"In {year}"]}, key="id", at=year, source="hr", **said)
+        return graph.at(year).facts()["edge"].to_list()
+
+    assert kinds(2020, edges="r") == kinds(2021) == [True]
+    assert kinds(2022, edges=[]) == kinds(2023) == [False]
