@@ -81,7 +81,7 @@ def degrees(events: pl.DataFrame) -> Ratio:
 
 
 def pageranks(events: pl.DataFrame) -> Ratio:
-    """Raphtory's tolerance is the loosest power of ten at which scores agree to three places."""
+    """Raphtory is many times faster on a copy of a window than on the window, copying included."""
     from raphtory.algorithms import pagerank
 
     graph, peer, months = _loaded(events)
@@ -90,7 +90,7 @@ def pageranks(events: pl.DataFrame) -> Ratio:
         lambda: graph.series(lambda view: view.centrality("pagerank"), end=last, every="1mo")
     )
     their_time, states = best(
-        lambda: [pagerank(peer.window(*bounds), 100, 1e-7) for bounds in months], 2
+        lambda: [pagerank(peer.window(*bounds).materialize(), 100, 1e-7) for bounds in months], 2
     )
     found = [
         (state.nodes().name.collect(), [one["pagerank_score"] for one in state.values()])
