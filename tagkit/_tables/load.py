@@ -56,17 +56,18 @@ class Loader:
     def edges_so_far(self) -> set[str]:
         """The relations that the source last gave as edges."""
         store = self.writer.store
+        # The extract that changes a relation's kind also ends the values of the old kind.
+        recency = wrote.to_physical() * 2 + until.is_null()
         kinds = store.read(
             lambda manifest: (
                 store.log(manifest)
                 .filter(source=self.source)
-                .group_by("relation")
-                # The extract that changes a kind also ends the values of the old one.
-                .agg(pl.col("edge").sort_by("wrote", until.is_null()).last())
-                .collect()
+                .group_by("relation", "edge")
+                .agg(recency.max())
+                .collect(engine="streaming")
             )
         )
-        return set(kinds.filter("edge")["relation"])
+        return set(kinds.filter("edge", wrote == wrote.max().over("relation"))["relation"])
 
     def add(self, extracts: Sequence[Extract]) -> Report:
         """Record extracts as one batch."""
