@@ -22,6 +22,7 @@ ROOT = Path(__file__).parents[1]
 USUAL_TARGET = 0.91
 TARGETS = {
     "`at` and `resolve`": None,
+    "`expand`, 3 hops": None,
     "`communities`": None,
     "`add` one row, and read": 3,
 }

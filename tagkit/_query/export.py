@@ -105,13 +105,18 @@ def _write_file(table: Table, path: Path) -> None:
     arrows = (rows.to_arrow(compat_level=pl.CompatLevel.oldest()) for rows in table.slices)
     first = next(arrows)
     schema = first.schema.with_metadata(table.metadata or {})
-    # Trying a dictionary on what never repeats only takes time.
+    # A dictionary of what never repeats only takes time, and so does the range of some hashes.
     repeating = [name for name in schema.names if name not in ("id", "seq")]
     path.parent.mkdir(exist_ok=True)
     with (
         path.open("wb") as file,
         ParquetWriter(
-            file, schema, compression="zstd", compression_level=1, use_dictionary=repeating
+            file,
+            schema,
+            compression="zstd",
+            compression_level=1,
+            use_dictionary=repeating,
+            write_statistics=[*repeating, "seq"],
         ) as writer,
         # One slice is encoded while the next is read.
         ThreadPoolExecutor(1) as encoder,
