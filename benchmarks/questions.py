@@ -46,9 +46,3 @@ def _one_at_a_time(root: Path) -> float:
         graph.ask(text)
         seconds.append(time.perf_counter() - started)
     return statistics.median(seconds)
-
-
-if __name__ == "__main__":
-    import sys
-
-    print(*run(*map(float, sys.argv[1:])), sep="\n")

@@ -271,3 +271,9 @@ def test_a_property_that_tells_entities_apart_is_a_name(graph):
     graph.add_table(firms | {"Sector": ["Oil", "Gas"] * 15}, key="key", at=2020, source="s")
     found = graph.ask(["What sector was Firm 3b in in 2022?", "What is the firm of Oil's sector?"])
     assert found["answer"].to_list() == ["Gas", None]
+
+
+def test_a_capital_after_an_apostrophe_is_part_of_a_name(graph):
+    won = {"entity": "Ida", "relation": "won", "value": "Plume d'Or"}
+    graph.add([won], at=2011, edge=True, source="s")
+    assert graph.ask("When did Ida win the Plume d'Or?")["answer"].to_list() == ["2011"]

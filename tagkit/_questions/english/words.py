@@ -57,8 +57,8 @@ def _tidy(texts: pl.Series) -> pl.Series:
 
 
 def _has_capital(text: str, match: re.Match[str]) -> bool:
-    """The parts of "Ya'akov" and "Ban Ki-moon" have the capital of the first."""
-    if match[0][0].isalpha() and text[match.start() - 1 : match.start()] in ("'", "-"):
+    """The parts of "Ya'akov" and "Ki-moon" have the capital of the first, but "d'Or" its own."""
+    if match[0][0].islower() and text[match.start() - 1 : match.start()] in ("'", "-"):
         return text[text.rfind(" ", 0, match.start()) + 1].isupper()
     return match[0][0].isupper()
 
