@@ -1,10 +1,11 @@
 from io import BytesIO
+from time import monotonic
 
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from tests_browser.lab import THEMES
+from tests_browser.lab import PATIENCE, THEMES
 
 ODD = "<img src=x onerror=alert(1)> $a$ & $b$"
 NODES = """network => Object.fromEntries(network.cytoscape.nodes().map(
@@ -119,7 +120,9 @@ def test_names_stand_out_after_a_change_of_theme(lab, theme):
     page = Page(lab, "tagkit.datasets.staff().explore('ann')")
     lab.set_theme(theme)
     # The canvas is repainted a moment after the page.
-    assert any(page.is_legible("globex", theme) for _ in range(30))
+    deadline = monotonic() + PATIENCE / 3
+    while not page.is_legible("globex", theme):
+        assert monotonic() < deadline
 
 
 def test_an_error_shows_the_line_and_the_message(lab):
