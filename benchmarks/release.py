@@ -52,7 +52,7 @@ def run(scale: float = 1.0) -> Iterator[Ratio]:
 
 def _large_index(workers: list[ProcessPoolExecutor], scratch: Path, scale: float) -> Ratio:
     (place := scratch / "large").mkdir()
-    workers[0].submit(_call, "gate.write_input", place, int(10_000_000 * scale)).result()
+    workers[0].submit(_call, "gate.write_input", place, int(5_000_000 * scale)).result()
     times = []
     for worker in workers:
         rows, _, seconds, _ = worker.submit(_call, "gate.build", place).result()
