@@ -2,6 +2,7 @@
 
 import shutil
 import statistics
+import sys
 import time
 import warnings
 from collections.abc import Callable
@@ -243,6 +244,9 @@ def measure(name: str, place: Path, with_peer: bool) -> Measure:
     warnings.simplefilter("ignore", tagkit.TagkitWarning)
     job, bench, warm_up = JOBS[name], Bench(place), Bench(place.with_name("warm-up"))
     writes = name in WRITES | NEW_WRITES
+    if jit := sys.modules.get("tagkit._engine.jit"):
+        # Or the small graph would leave the compiling to the large one. The last release has none.
+        jit.INTERPRETED_SIZE = 0
     if not writes:
         job(warm_up)
     if name not in LOADS | NEW_LOADS:

@@ -49,6 +49,8 @@ def spells_by_source(index: Index, rows: pl.Series, as_known: int, *, shared: bo
     keys = coded.select(*PAIR, "value", "edge").with_columns(said["source"], holds_one)[
         spans["row"]
     ]
+    # A value is one fact, though a source has given it both as an edge and as a property.
+    keys = keys.with_columns(pl.col("edge").any().over(_SPELL))
     spells = stretches(
         keys.hstack(spans.select("valid_from", "valid_to")).cast({pl.Boolean: pl.UInt8}),
         (*_SPELL, "edge", "holds_one"),

@@ -107,3 +107,11 @@ def test_disagreements(rows, as_known):
         found = graph.disagreements(["r", "q", "exists"], as_known=instant(as_known))
         found = found.with_columns(pl.col("start", "end").to_physical())
         assert sorted(found.rows(), key=repr) == expected
+
+
+def test_a_value_given_as_edge_and_as_property_is_one_spell(graph):
+    fact = {"entity": "a", "relation": "r", "value": "b"}
+    graph.add([fact], at=2000, edge=True, source="s")
+    graph.add([fact], at=2001, until=2003, edge=False, source="s")
+    graph.add([fact], at=2002, edge=True, source="t")
+    assert graph.disagreements()["kind", "source"].rows() == [("start", "s")]
