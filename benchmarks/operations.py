@@ -22,7 +22,9 @@ def run(scale: float = 1.0) -> Iterator[dict[str, str]]:
     with tempfile.TemporaryDirectory() as scratch:
         places = workspaces(Path(scratch), "mixed", sizes)
         for name in jobs.LOADS | jobs.NEW_LOADS | jobs.READS | jobs.NEW_READS:
-            yield row(name, sizes, [isolated(jobs.measure, name, place, True) for place in places])
+            # Loading the largest size into each peer would take minutes.
+            measures = [isolated(jobs.measure, name, one, one != places[-1]) for one in places]
+            yield row(name, sizes, measures)
         for measures in zip(*map(commands, places), strict=True):
             yield row(f"`tagkit {measures[0][0]}`", sizes, [measure for _, measure in measures])
         for name in jobs.WRITES | jobs.NEW_WRITES:
