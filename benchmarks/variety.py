@@ -21,15 +21,17 @@ COLUMNS = {
     "`resolve_many`, a probe for 10 rows": "`resolve_many`",
     "`expand`, 3 hops": "`expand`",
 }
-ROWS = 1_000_000
 REAL = ("wikidata12k/facts.tsv", "yago11k/facts.tsv", "cronquestions-sample/kg/full.txt")
 
 
 def run(scale: float = 1.0) -> Iterator[dict[str, str]]:
-    rows = int(ROWS * scale)
+    sizes = [int(rows * scale) for rows in operations.SIZES[1:]]
     for shape in list(shapes.SHAPES)[1:]:
         with tempfile.TemporaryDirectory() as scratch:
-            yield row(shape, rows, *operations.workspaces(Path(scratch), shape, [rows]))
+            for place, rows in zip(
+                operations.workspaces(Path(scratch), shape, sizes), sizes, strict=True
+            ):
+                yield row(shape, rows, place)
     for name in REAL if "TAGKIT_DATA" in os.environ else ():
         with tempfile.TemporaryDirectory() as scratch:
             operations.workspaces(Path(scratch), "mixed", [])
