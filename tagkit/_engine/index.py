@@ -11,7 +11,7 @@ import polars as pl
 from tagkit._engine.build import Builder, Columns, Keep, in_memory
 from tagkit._engine.directory import NODE_BITS, Array, pair_key
 from tagkit._engine.layer import Layer, Parts
-from tagkit._engine.lexicon import Lexicon
+from tagkit._engine.lexicon import NO_CODE, Lexicon
 from tagkit._model.columns import (
     ALWAYS,
     ASSERTION,
@@ -218,7 +218,7 @@ class Index:
 
     def first_named(self, codes: pl.Series) -> pl.Series:
         """When a row that names each entity is first knowable; `OPEN` if there is none."""
-        wanted, first = codes.fill_null(_NO_CODE).to_numpy(), np.full(len(codes), OPEN)
+        wanted, first = codes.fill_null(NO_CODE).to_numpy(), np.full(len(codes), OPEN)
         for layer in self.layers:
             if (named := layer["named"]).height:
                 places = layer.directory("named").nearest(wanted.astype(np.int64) << NODE_BITS)
@@ -359,7 +359,6 @@ class Index:
 
 
 _CODED_INSTANTS = ("at", "until", "knowable", *BOUNDS)
-_NO_CODE = 2**31 - 1
 _KNOWN = ("known_from", "known_to")
 _ENDS = ("until", "valid_to", "known_to")
 _NO_INSTANT = pl.Series([None], dtype=pl.Int64)

@@ -15,6 +15,7 @@ from tagkit._model.frames import collected, gathered
 from tagkit._model.sorting import sort_order
 
 RANK_STRIDE = 2**32
+NO_CODE = 2**31 - 1  # that of no text
 _FEW_TEXTS, _FEW_CODES = 200, 24
 
 

@@ -8,6 +8,7 @@ import polars as pl
 from tagkit._engine import scan
 from tagkit._engine.directory import Array, frozen, pair_key
 from tagkit._engine.index import Index
+from tagkit._engine.lexicon import NO_CODE
 from tagkit._engine.scan import Windows
 from tagkit._model import frames
 from tagkit._model.columns import DAWN, OPEN
@@ -18,7 +19,6 @@ from tagkit._model.window import Window
 
 Direction = Literal["out", "in"]
 DIRECTIONS: tuple[Direction, ...] = ("out", "in")
-_NO_CODE = 2**31 - 1
 _MANY_WINDOWS = 3_000
 _LONG_LIST, _LISTS_SAMPLED = 100, 200
 # A probe takes the interpreter about as long as this many rows of a list.
@@ -50,7 +50,7 @@ def coded(index: Index, probes: pl.DataFrame, direction: Direction) -> pl.DataFr
         if name not in probes or probes[name].null_count() == probes.height:
             return pl.lit(-1, pl.Int64).alias(name)
         # A text without a code matches nothing, which is not the same as no filter.
-        found = pl.lit(end(name)).fill_null(_NO_CODE).cast(pl.Int64)
+        found = pl.lit(end(name)).fill_null(NO_CODE).cast(pl.Int64)
         return pl.when(probes[name].is_not_null()).then(found).otherwise(-1).alias(name)
 
     spans = probes.select("start", "stop", "known").hstack([end("entity"), relations])

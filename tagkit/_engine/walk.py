@@ -53,13 +53,11 @@ class Walk(NamedTuple):
         found = found.sort("hops", terms.rank(pl.col("entity")))
         return found.with_columns(terms.decode(found["entity"]))
 
-    def edges(self) -> pl.DataFrame:
-        """The row that led to each node but the roots, with its `depth`."""
+    def edges(self) -> tuple[pl.DataFrame, Array]:
+        """The row that led to each node but the roots, and that node's depth."""
         hops = self.found.steps[:, self.root_count :]
         rectangles = self.graph.rectangles_of(pl.Series(hops[ROW]), self.as_known)
-        edges = Selection.of(self.graph, rectangles, self.as_known).facts()
-        edges = edges.rename({"depth": "depth_right"}, strict=False)  # a kept column
-        return edges.with_columns(depth=hops[DEPTH])
+        return Selection.of(self.graph, rectangles, self.as_known).facts(), hops[DEPTH]
 
     def capped(self) -> list[str]:
         """The nodes whose fan-out ran out, in the order of their turns."""

@@ -1,6 +1,8 @@
 """What every family of methods stands on."""
 
 import getpass
+from collections.abc import Container, Mapping
+from typing import Any
 
 import polars as pl
 
@@ -13,12 +15,15 @@ from tagkit._query.lens import Lens
 from tagkit._query.names import known_relations, with_labels
 from tagkit._storage.indexer import Indexer
 from tagkit._storage.store import Store
+from tagkit._writing.report import Report
 from tagkit._writing.writer import Writer
 from tagkit.errors import InputError
 
 
 class GraphBase:
     """A store, its index, and a writer."""
+
+    replayed: Report | None = None
 
     def _attach(self, identity: str, store: Store) -> None:
         self._store, self._indexer = store, Indexer(store)
@@ -86,3 +91,8 @@ def pair_of(entity: str, relation: str) -> tuple[str, str]:
 
 def optional_instant(instant: Instant | None, name: str) -> int | None:
     return None if instant is None else micros(instant, name)
+
+
+def stated(arguments: Mapping[str, Any], names: Container[str]) -> dict[str, Any]:
+    """Those of some of a call's arguments that are given."""
+    return {name: given for name, given in arguments.items() if given is not None and name in names}

@@ -8,10 +8,10 @@ import polars as pl
 
 from tagkit import _readers as readers
 from tagkit._engine import Relations
-from tagkit._fronts.base import GraphBase, ViewBase, identity_of, optional_instant
+from tagkit._fronts.base import GraphBase, ViewBase, identity_of, optional_instant, stated
 from tagkit._model.instants import Instant
 from tagkit._query.clocks import known_instant
-from tagkit._readers import Columns, Keep, ReadOptions
+from tagkit._readers import FILE_SETTINGS, Columns, Keep, ReadOptions
 from tagkit._readers.pages import read_pages
 from tagkit._storage.store import PathLike, Store
 from tagkit._tables import load
@@ -26,8 +26,6 @@ from tagkit._writing.report import Report
 
 class GraphTables(GraphBase):
     """Extracts into a `Graph`, and tables out of it."""
-
-    replayed: Report | None = None
 
     def add_table(
         self,
@@ -92,7 +90,8 @@ class GraphTables(GraphBase):
         >>> staff.at("2023-02").table("desk").rows()
         [('ann', 1), ('bob', 2)]
         """
-        options, shape = _options(locals(), _FILES), Shape(key, relations, rename, edges, dtypes)
+        options = cast(ReadOptions, stated(locals(), FILE_SETTINGS))
+        shape = Shape(key, relations, rename, edges, dtypes)
         loader = load.Loader(self._writer, source, shape)
         if edges is None:
             shape.edges = loader.edges_so_far()
@@ -151,7 +150,8 @@ class GraphTables(GraphBase):
         >>> past.at("2023-01", as_known="2023-03").table().rows()
         [('ann', 1)]
         """
-        options, shape = _options(locals(), _FILES), Shape(key, relations, rename, edges, dtypes)
+        options = cast(ReadOptions, stated(locals(), FILE_SETTINGS))
+        shape = Shape(key, relations, rename, edges, dtypes)
         extracts = Reader(shape, {}, options, allow_empty=allow_empty).replayed(data, at, wrote)
         graph = cls.__new__(cls)
         graph._attach(identity_of(identity), Store.open(path))
@@ -224,7 +224,7 @@ class GraphTables(GraphBase):
         >>> staff.sync({"entity": ["ann"], "value": ["1"]}, at=2023, **options)
         Report(recorded=1, duplicates=1, refused=0, removed=1)
         """
-        options = _options(locals(), ReadOptions.__annotations__)
+        options = stated(locals(), ReadOptions.__annotations__)
         rows = readers.read(
             data,
             source=source,
@@ -373,15 +373,3 @@ class ViewTables(ViewBase):
         [('ann', 'acme', None), ('bob', 'acme', 'Oslo')]
         """
         return table(self._indexer.engine(), self._window, relations, entities, labels)
-
-
-_FILES = (
-    *("date_format", "dayfirst", "century", "decimal_comma"),
-    *("encoding", "separator", "quoted", "sheet"),
-)
-
-
-def _options(arguments: Mapping[str, object], names: Iterable[str]) -> ReadOptions:
-    """Those of a call's arguments that the readers take, where they are given."""
-    given = {name: arguments[name] for name in names if arguments.get(name) is not None}
-    return cast(ReadOptions, given)

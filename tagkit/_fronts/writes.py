@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
 from tagkit import _readers as readers
-from tagkit._fronts.base import GraphBase, identity_of, optional_instant, pair_of
+from tagkit._fronts.base import GraphBase, identity_of, optional_instant, pair_of, stated
 from tagkit._model.instants import Instant, micros
-from tagkit._model.keys import fold_key
+from tagkit._model.keys import fold_key, one_or_several
 from tagkit._readers import Columns, Keep, ReadOptions
 from tagkit._storage.store import PathLike
 from tagkit._writing import corrections
@@ -25,8 +25,6 @@ _READ = {"source", "edge", "columns", "keep", "event", *ReadOptions.__annotation
 
 class Writes(GraphBase):
     """The writes of a `Graph`."""
-
-    replayed: Report | None = None
 
     def add(
         self,
@@ -111,7 +109,7 @@ class Writes(GraphBase):
         >>> staff.add(gifts, relation="gave", edge=True, source="diary", event=True, keep=["cost"])
         Report(recorded=2, duplicates=0, refused=0)
         """
-        reading = _reading(locals())
+        reading = stated(locals(), _READ)
         stored = self._store.manifest.extras if keep is not None else None
         if deferred := self._writer.deferred:
             return deferred.add(data, reading, Rules(strict, retractions, scheduled), stored)
@@ -209,7 +207,7 @@ class Writes(GraphBase):
         >>> copy.timeline().equals(staff.timeline())
         True
         """
-        reading = _reading(locals())
+        reading = stated(locals(), _READ)
         graph, identity = cls.__new__(cls), identity_of(identity)
         rows = readers.read(data, replay=True, **reading)
         store, graph.replayed = replay(
@@ -313,7 +311,7 @@ class Writes(GraphBase):
         2
         """
         if id is not None and entity is relation is value is at is None:
-            ids = list(id) if isinstance(id, Iterable) and not isinstance(id, str) else [id]
+            ids = one_or_several(id)
             return corrections.withdraw_ids(self._writer, ids, source)
         if entity is None or relation is None or value is None or not isinstance(id, str | None):
             raise InputError("withdraw needs an entity, a relation and a value, or id= alone")
@@ -377,8 +375,3 @@ class Writes(GraphBase):
         given = {"cardinality": cardinality, "domain": domain, "range": range, "dtype": dtype}
         terms = {kind: fold_key(term, kind) for kind, term in given.items() if term is not None}
         return corrections.declare(self._writer, fold_key(relation, "relation"), terms, source)
-
-
-def _reading(arguments: Mapping[str, Any]) -> dict[str, Any]:
-    """Those of a call's arguments that are given, and say how to read its data."""
-    return {name: given for name, given in arguments.items() if given is not None and name in _READ}

@@ -43,3 +43,13 @@ ALWAYS = -377_705_116_800 * SECOND
 # A log has the columns of `ASSERTION`, then its extras: this one once it has an event, and its
 # kept columns. It is null for a state, and tells an event from the others of its statement.
 OCCURRENCE = "occurrence"
+
+
+def shown_start(micros: pl.Expr) -> pl.Expr:
+    """A start as an instant, or null if there is none."""
+    return pl.when(micros > ALWAYS).then(micros).cast(INSTANT)
+
+
+def shown_end(micros: pl.Expr) -> pl.Expr:
+    """An end as an instant, or null if it is open."""
+    return pl.when(micros < OPEN).then(micros).cast(INSTANT)

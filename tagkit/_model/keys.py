@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterable
+from typing import Any
 
 import polars as pl
 
@@ -33,6 +34,9 @@ def fold_key(key: str, name: str = "entity") -> str:
 
 def fold_keys(keys: str | Iterable[str], name: str) -> list[str]:
     """Fold an argument that is one key or several."""
-    if isinstance(keys, str) or not isinstance(keys, Iterable):
-        return [fold_key(keys, name)]
-    return [fold_key(key, name) for key in keys]
+    return [fold_key(key, name) for key in one_or_several(keys)]
+
+
+def one_or_several(given: object) -> list[Any]:
+    """An argument that may be a list, as one. A text is a single item."""
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]

@@ -28,9 +28,14 @@ def words(texts: pl.Series) -> pl.Series:
     return folded(texts).str.to_lowercase().str.replace_all(_BETWEEN_WORDS, " ").str.strip_chars()
 
 
+def camel_apart(names: pl.Series) -> pl.Series:
+    """Names with a space before each capital that follows a small letter."""
+    return names.str.replace_all(r"(\p{Ll})(\p{Lu})", "$1 $2")
+
+
 def plain(names: pl.Series) -> pl.Series:
     """The `words` of each name, with camelCase taken apart. One with no words keeps its symbols."""
-    apart = words(names.str.replace_all(r"(\p{Ll})(\p{Lu})", "$1 $2"))
+    apart = words(camel_apart(names))
     return apart.zip_with(apart != "", names.str.strip_chars())
 
 

@@ -5,9 +5,8 @@ import polars as pl
 from tagkit._engine import Engine, Selection, Window
 from tagkit._model.columns import PAIR
 from tagkit._narrate.material import day, one_line, short, spoken
-from tagkit._query.disagreements import disagreements
+from tagkit._query.disagreements import COLUMNS, disagreements
 
-_COLUMNS = (*PAIR, "kind", "source", "other_source", "value", "other_value", "start", "end")
 _NAMED = 5
 
 
@@ -24,7 +23,7 @@ def _conflicts(engine: Engine, cited: Selection, window: Window) -> pl.DataFrame
     rivals = engine.conflicts(cited, window).facts(*PAIR, "at", "value", "source")
     rivals = rivals.rename({"value": "other_value", "source": "other_source"})
     both = rows.join(rivals, [*PAIR, "at"], nulls_equal=True, maintain_order="left_right")
-    return both.with_columns(kind=pl.lit("conflict"), start="at", end="valid_to").select(_COLUMNS)
+    return both.with_columns(kind=pl.lit("conflict"), start="at", end="valid_to").select(COLUMNS)
 
 
 def _of_sources(engine: Engine, cited: Selection, window: Window) -> pl.DataFrame:
@@ -38,7 +37,7 @@ def _of_sources(engine: Engine, cited: Selection, window: Window) -> pl.DataFram
     both = rows.join(pl.concat([found, other_way]), [*PAIR, "value"], maintain_order="left_right")
     start = pl.max_horizontal(pl.col("start").cast(pl.Int64), window.start)
     stop = pl.min_horizontal(pl.col("end").cast(pl.Int64), window.stop)
-    return both.filter(start < stop).select(_COLUMNS)
+    return both.filter(start < stop).select(COLUMNS)
 
 
 def _note(found: pl.DataFrame, engine: Engine, window: Window) -> str:

@@ -3,7 +3,7 @@
 import polars as pl
 
 from tagkit._engine import Selection, Window
-from tagkit._model.columns import ALWAYS, INSTANT
+from tagkit._model.columns import INSTANT, shown_start
 from tagkit._model.declarations import EXISTS, LABEL
 from tagkit._network.snapshot import Snapshot
 
@@ -59,7 +59,7 @@ def _facts(held: pl.DataFrame, window: Window) -> pl.DataFrame:
         last=pl.max("at"),
         ended=pl.max("valid_to"),
     )
-    starts = (pl.when(pl.col(name) > ALWAYS).then(name).cast(INSTANT) for name in ("first", "last"))
+    starts = (shown_start(pl.col(name)) for name in ("first", "last"))
     lasting = ~pl.col("event")
     return facts.with_columns(
         *starts,

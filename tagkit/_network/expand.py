@@ -9,7 +9,7 @@ from tagkit._display import Card, Displayed, Table
 from tagkit._engine import Engine, Relations, Route, Stats, Walk, Window
 from tagkit._model.keys import fold_key, fold_keys
 from tagkit._model.limits import Budget, Decay
-from tagkit._query.names import labelled_facts, relation_names, warn_of_names, with_labels
+from tagkit._query.names import beside, labelled_facts, relation_names, warn_of_names, with_labels
 from tagkit.errors import InputError, listed, require_count, warn
 
 DEEPEST = 3
@@ -43,7 +43,10 @@ class Expansion(Displayed):
     @cached_property
     def edges(self) -> pl.DataFrame:
         """The row behind each `via`, with the `depth` of its hop."""
-        edges = self._walk.edges()
+        rows, depths = self._walk.edges()
+        edges = rows.rename({"depth": beside("depth", rows)}, strict=False).with_columns(
+            depth=depths
+        )
         return labelled_facts(self._engine, self._window, edges) if self._labels else edges
 
     @property

@@ -8,6 +8,7 @@ from itertools import pairwise
 import polars as pl
 
 from tagkit._engine import Selection
+from tagkit._model.iso import DAY
 from tagkit._model.spans import Span
 from tagkit._model.window import Window
 from tagkit._patterns.columns import END, START, beginning_column, beginnings, shared
@@ -16,7 +17,6 @@ from tagkit._patterns.stretches import end, merged, outside, overlapping, start,
 from tagkit.errors import InputError, require_choice
 
 _FACT = ["entity", "relation", "value"]
-_DAY = 86_400_000_000
 # Longer than all the time that has a spelling, and too short to overflow when added to any of it.
 _FOREVER = 2**61
 
@@ -111,7 +111,7 @@ class Ordered(Anytime):
         self._by_calendar = isinstance(within, str) and bool(re.search("mo|q|y", within))
         self._longest = _FOREVER if self._within is None else self._within.after(pl.Series([0]))[0]
         # Months differ in length, so joins allow for the longest and `finished` is exact.
-        self._longest += 5 * _DAY * self._by_calendar
+        self._longest += 5 * DAY * self._by_calendar
 
     @property
     def for_negation(self) -> Anytime:

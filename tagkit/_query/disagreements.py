@@ -3,11 +3,11 @@
 import polars as pl
 
 from tagkit._engine import Engine
-from tagkit._model.columns import ALWAYS, INSTANT, OPEN, PAIR
+from tagkit._model.columns import PAIR, shown_end, shown_start
 from tagkit._model.intervals import overlapping_pairs
 
 _SPAN = ("valid_from", "valid_to")
-_COLUMNS = (*PAIR, "kind", "source", "other_source", "value", "other_value", "start", "end")
+COLUMNS = (*PAIR, "kind", "source", "other_source", "value", "other_value", "start", "end")
 
 valid_from, valid_to = pl.col("valid_from"), pl.col("valid_to")
 other_from, other_to = pl.col("other_valid_from"), pl.col("other_valid_to")
@@ -25,10 +25,10 @@ def disagreements(
         engine.decode(found)
         .with_columns(
             engine.texts(found["other_value"]),
-            start=pl.when(start > ALWAYS).then(start).cast(INSTANT),
-            end=pl.when(end < OPEN).then(end).cast(INSTANT),
+            start=shown_start(start),
+            end=shown_end(end),
         )
-        .sort(*PAIR, "start", *_COLUMNS[2:7])
+        .sort(*PAIR, "start", *COLUMNS[2:7])
     )
 
 
@@ -50,7 +50,7 @@ def _of_value(spells: pl.DataFrame) -> pl.DataFrame:
             start=pl.max_horizontal(valid_from, other_from),
             end=pl.min_horizontal(valid_to, other_to),
         )
-        .select(_COLUMNS)
+        .select(COLUMNS)
     )
 
 
@@ -61,4 +61,4 @@ def _of_bounds(spells: pl.DataFrame) -> pl.DataFrame:
     resumed = pl.when(~first.shift(-1, fill_value=True)).then(other_from.shift(-1))
     sooner = both.filter(first).with_columns(kind=pl.lit("start"), start=valid_from, end=other_from)
     longer = both.with_columns(kind=pl.lit("end"), start=other_to, end=resumed.fill_null(valid_to))
-    return pl.concat([sooner, longer]).filter(pl.col("start") < pl.col("end")).select(_COLUMNS)
+    return pl.concat([sooner, longer]).filter(pl.col("start") < pl.col("end")).select(COLUMNS)

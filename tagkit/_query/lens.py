@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 from xxhash import xxh64_hexdigest
 
 from tagkit._engine import Choice, Engine
+from tagkit._model.keys import one_or_several
 from tagkit._storage.indexer import Indexer
 from tagkit.errors import InputError, NotFoundError, listed
 
@@ -88,7 +89,7 @@ def _spelled(option: object) -> str:
 
 
 def _names(given: object, argument: str) -> list[str]:
-    names = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    names = one_or_several(given)
     if wrong := [name for name in names if not isinstance(name, str)]:
         raise InputError(f"{argument} takes the names of sources; got {wrong[0]!r}")
     return list(map(str, names))
@@ -101,10 +102,7 @@ def _ranks(prefer: Preference) -> tuple[dict[str, int], int]:
             f"prefer must be a list, from the most trusted source down; got {prefer!r}"
         )
     ranks: dict[Any, int] = {}
-    tiers = [
-        list(tier) if isinstance(tier, Iterable) and not isinstance(tier, str) else [tier]
-        for tier in ([prefer] if isinstance(prefer, str) else prefer)
-    ]
+    tiers = map(one_or_several, one_or_several(prefer))
     for rank, tier in enumerate(filter(None, tiers)):
         rest = [name for name in tier if name is ...]
         for name in (*_names([name for name in tier if name is not ...], "prefer"), *rest):

@@ -5,7 +5,7 @@ from typing import Literal
 import polars as pl
 
 from tagkit._engine import Engine, Selection, Window
-from tagkit._model.columns import ALWAYS, INSTANT, OPEN
+from tagkit._model.columns import shown_end, shown_start
 from tagkit._model.intervals import stretch_numbers
 from tagkit._model.keys import fold_key
 from tagkit._query.names import warn_of_names
@@ -58,8 +58,8 @@ def overlaps(
     return pl.select(
         *engine.decode(ours.select(_ENDS)),
         *engine.decode(theirs.select(_ENDS)).rename("{}_right".format),
-        start=pl.when(start > ALWAYS).then(start).cast(INSTANT),
-        end=pl.when(end < OPEN).then(end).cast(INSTANT),
+        start=shown_start(start),
+        end=shown_end(end),
         allen=_ALLEN[order("valid_from") * 3 + order("valid_to")],
         id=ids(ours),
         id_right=ids(theirs),

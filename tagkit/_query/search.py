@@ -1,6 +1,5 @@
 """Find rows by their words, and by the labels of the entities they name."""
 
-from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +7,7 @@ import polars as pl
 
 from tagkit._engine import Engine, Window
 from tagkit._model.declarations import ALIAS, SAME_AS
-from tagkit._model.keys import fold_keys
+from tagkit._model.keys import fold_keys, one_or_several
 from tagkit._names import warn_unknown
 from tagkit._names.known import Keys, standing_aliases
 from tagkit._query.corpus import words_in
@@ -85,9 +84,7 @@ def _filtered(engine: Engine, hits: pl.DataFrame, filters: Filters) -> pl.DataFr
 
 
 def _listed(given: Keys) -> list[str] | None:
-    if given is None:
-        return None
-    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    return None if given is None else one_or_several(given)
 
 
 def _rows_of(engine: Engine, hits: pl.DataFrame) -> pl.DataFrame:

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import polars as pl
 
+from tagkit._names.spelling import camel_apart
 from tagkit._questions.english import forms
 from tagkit._questions.english.classes import DESIGNATORS, JOINERS, LEGAL_FORMS, PARTICLES, TITLES
 from tagkit._questions.english.names import (
@@ -81,7 +82,7 @@ class Entities:
     """
 
     def __init__(self, names: pl.DataFrame, taught: Mapping[Phrase, list[Phrase]]) -> None:
-        spaced = pl.col("name").str.replace_all(r"(\p{Ll})(\p{Lu})", "$1 $2")
+        spaced = camel_apart(names["name"])
         apart = names.with_columns(spelt=spaced).filter(pl.col("spelt") != pl.col("name"))
         both = pl.concat([names.with_columns(spelt="name"), apart])
         self._names = (

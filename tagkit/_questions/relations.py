@@ -13,11 +13,12 @@ from typing import NamedTuple
 
 import polars as pl
 
+from tagkit._names.spelling import camel_apart
 from tagkit._questions.english import classes, forms
 from tagkit._questions.english.words import name_words
 
 _SYNONYM, _RELATED, _ELSEWHERE = 0.25, 0.45, 0.3
-_LIGHT, _HINT, _UNSAID, _UNSAID_HEAD = 0.08, 0.3, 0.35, 0.8
+_LIGHT, _UNSAID, _UNSAID_HEAD = 0.08, 0.35, 0.8
 _SKIPPED = classes.FUNCTION_WORDS | {"or", "such"}
 
 
@@ -85,7 +86,7 @@ class Relations:
     def __init__(self, names: Iterable[Called], sizes: Mapping[str, int]) -> None:
         names = list(names)
         texts = pl.Series([one.text for one in names], dtype=pl.String)
-        marked = texts.str.replace_all(r"(\p{Ll})(\p{Lu})", "$1 $2").str.replace_all("[,/]", " or ")
+        marked = camel_apart(texts).str.replace_all("[,/]", " or ")
         # What stands in brackets explains the name, and a prefix such as "foaf:" is none of it.
         asides = name_words(marked.str.extract(r"\((.*)\)").fill_null(""))
         mains = name_words(marked.str.replace_all(r"\(.*\)|^\w+:", " "))

@@ -15,7 +15,7 @@ from tagkit._readers.cells import as_text
 from tagkit._readers.files import read_file
 from tagkit._readers.frames import as_frame, stack
 from tagkit._readers.layout import Layout, WideLayout
-from tagkit._readers.options import Columns, Keep, ReadOptions, require_known
+from tagkit._readers.options import FILE_SETTINGS, Columns, Keep, ReadOptions, require_known
 from tagkit._readers.parquet import is_parquet
 from tagkit._readers.paths import expand, naming
 from tagkit._readers.rows import Input, read_constants, type_kept, type_rows
@@ -24,6 +24,7 @@ from tagkit._readers.types import TYPES, as_type, misfits, type_of
 from tagkit.errors import InputError
 
 __all__ = [
+    "FILE_SETTINGS",
     "TYPES",
     "Columns",
     "Input",

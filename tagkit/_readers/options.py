@@ -34,6 +34,13 @@ class ReadOptions(TypedDict, total=False):
     sheet: str | int | None
 
 
+# Those of the options that apply to any table, a wide one too.
+FILE_SETTINGS = (
+    *("date_format", "dayfirst", "century", "decimal_comma"),
+    *("encoding", "separator", "quoted", "sheet"),
+)
+
+
 def require_known(options: Mapping[str, object]) -> None:
     """Raise an error that lists the options, if one of these is not among them."""
     known = ReadOptions.__annotations__

@@ -5,7 +5,7 @@ from datetime import timedelta
 import polars as pl
 
 from tagkit._engine import Engine, Relations, Window
-from tagkit._model.columns import ALWAYS, INSTANT, OPEN, PAIR
+from tagkit._model.columns import PAIR, shown_end, shown_start
 from tagkit._model.intervals import stretch_numbers
 from tagkit._model.resolution import starts
 from tagkit._model.sorting import sort_order
@@ -44,8 +44,8 @@ def spells(
     joined = joined[sort_order(ranks)]
     texts = joined.with_columns(engine.decode(joined.select(_FACT)))
     dated = texts.with_columns(
-        pl.when(start > ALWAYS).then(start).cast(INSTANT),
-        pl.when(end < OPEN).then(end).cast(INSTANT),
+        shown_start(start),
+        shown_end(end),
     )
     result = dated.select(*_FACT, start, end, (end - start).alias("duration"), "sources")
     if not labels:

@@ -15,7 +15,7 @@ import numpy as np
 import polars as pl
 
 from tagkit._engine import Array
-from tagkit._model.columns import DAWN, INSTANT, OPEN, PAIR, STATEMENT
+from tagkit._model.columns import DAWN, INSTANT, OPEN, PAIR, STATEMENT, shown_end
 from tagkit._model.declarations import PREFIX
 from tagkit._model.resolution import starts
 from tagkit._progress import stage
@@ -159,7 +159,7 @@ def _pieces(said: pl.DataFrame, calendar: _Calendar) -> pl.DataFrame:
         return pieces
     pieces, due = pieces.with_columns(next_date, early=early), pl.col("next_date")
     head = pieces.filter("early").with_columns(
-        until=_instant(pl.min_horizontal(_end, due)), inside=False
+        until=shown_end(pl.min_horizontal(_end, due)), inside=False
     )
     tail = pieces.filter("early", _end > due).with_columns(
         at=due.cast(INSTANT), seen=pl.lit(None, INSTANT)
@@ -182,7 +182,7 @@ def _cut(rows: pl.DataFrame, edges: Array) -> pl.DataFrame:
     bounds = np.concatenate([[DAWN], edges, [OPEN]])
     return rows[source].with_columns(
         at=pl.Series(np.maximum(start[source], bounds[period])).cast(INSTANT),
-        until=_instant(pl.lit(pl.Series(np.minimum(end[source], bounds[period + 1])))),
+        until=shown_end(pl.lit(pl.Series(np.minimum(end[source], bounds[period + 1])))),
         seen=pl.when(pl.Series(period == first[source])).then("seen"),
         inside=pl.Series(period % 2 == 1),
     )
@@ -237,7 +237,3 @@ def _joined(
     ends = pieces.filter(pl.col("opens").shift(-1, fill_value=True))["until"]
     joined = pieces.filter("opens").with_columns(ends).select(listed.columns)
     return joined.unique((*fact, "at", "until"), keep="first", maintain_order=True)
-
-
-def _instant(micros: pl.Expr) -> pl.Expr:
-    return pl.when(micros < OPEN).then(micros).cast(INSTANT)

@@ -11,7 +11,7 @@ from typing import Any
 from tagkit import Graph, Report
 from tagkit._model.instants import micros, spell
 from tagkit._paths import resolved
-from tagkit._readers import ReadOptions
+from tagkit._readers import FILE_SETTINGS, ReadOptions
 from tagkit._storage.files import sync_to_disk
 from tagkit._storage.store import explained
 from tagkit.cli.exits import Exit, UsageError
@@ -19,16 +19,6 @@ from tagkit.cli.output import Output
 from tagkit.cli.reads import stated
 from tagkit.errors import MissingFileError
 
-_FILES = (
-    "date_format",
-    "dayfirst",
-    "century",
-    "decimal_comma",
-    "encoding",
-    "separator",
-    "quoted",
-    "sheet",
-)
 _ROWS = (
     "source",
     "edge",
@@ -39,7 +29,17 @@ _ROWS = (
     "strict",
     *ReadOptions.__annotations__,
 )
-_WIDE = ("key", "at", "source", "edges", "relations", "rename", "dtypes", "allow_empty", *_FILES)
+_WIDE = (
+    "key",
+    "at",
+    "source",
+    "edges",
+    "relations",
+    "rename",
+    "dtypes",
+    "allow_empty",
+    *FILE_SETTINGS,
+)
 _OPTIONS = {
     "add": (*_ROWS, "retractions"),
     "sync": (*_ROWS, "retractions", "missing", "ended", "allow_empty"),

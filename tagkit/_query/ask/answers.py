@@ -5,7 +5,7 @@ from collections.abc import Callable
 import polars as pl
 
 from tagkit._engine import Engine
-from tagkit._model.columns import ALWAYS, DAWN, INSTANT, OPEN
+from tagkit._model.columns import ALWAYS, DAWN, INSTANT, OPEN, shown_end, shown_start
 from tagkit._model.iso import DAY
 from tagkit._model.keys import fold
 from tagkit._names import warn_unknown
@@ -35,8 +35,8 @@ def ask(engine: Engine, questions: pl.DataFrame, *, labels: bool = False) -> pl.
     result = held.select(
         "row",
         answers,
-        start=pl.when(start > ALWAYS).then(start).cast(INSTANT),
-        end=pl.when(stop < OPEN).then(stop).cast(INSTANT),
+        start=shown_start(start),
+        end=shown_end(stop),
         period=pl.when(decided).then(period).cast(INSTANT),
         id=rows.codes("id").to_series(),
     )
