@@ -12,6 +12,11 @@ NODES = """network => Object.fromEntries(network.cytoscape.nodes().map(
     node => [node.data("key"), {mark: node.data("mark"), place: node.renderedPosition()}]))"""
 EDGE = """(network, key) =>
     network.cytoscape.edges().filter(edge => edge.data("ends")[1] == key)[0].renderedMidpoint()"""
+MEASURED_WHILE_HIDDEN = """network => {
+    document.body.style.display = "none";
+    network.cytoscape.resize().width();
+    document.body.style.display = "";
+}"""
 
 
 class Page:
@@ -43,6 +48,12 @@ class Page:
         shades = picture.crop((x - 50, y - 7, x - 13, y + 7))
         (darkest, lightest), ground = shades.getextrema(), max(shades.getcolors())[1]
         return lightest - darkest > 150 and (ground < 128) == (theme == "dark")
+
+    def becomes_legible(self, key, theme):
+        """The canvas is repainted a moment after the page."""
+        deadline = monotonic() + PATIENCE / 3
+        while not self.is_legible(key, theme):
+            assert monotonic() < deadline
 
     def type(self, control, text):
         self.control(control, exact=True).fill(text)
@@ -119,10 +130,16 @@ def test_names_stand_out_after_a_change_of_theme(lab, theme):
     lab.set_theme("light" if theme == "dark" else "dark")
     page = Page(lab, "tagkit.datasets.staff().explore('ann')")
     lab.set_theme(theme)
-    # The canvas is repainted a moment after the page.
-    deadline = monotonic() + PATIENCE / 3
-    while not page.is_legible("globex", theme):
-        assert monotonic() < deadline
+    page.becomes_legible("globex", theme)
+
+
+def test_the_network_is_drawn_again_after_the_page_was_hidden_within_a_frame(lab):
+    lab.set_theme("light")
+    page = Page(lab, "tagkit.datasets.staff().explore('ann')")
+    page.becomes_legible("globex", "light")
+    lab.page.wait_for_timeout(500)  # past Cytoscape's own delayed resize, which would mend it
+    page.network.evaluate(MEASURED_WHILE_HIDDEN)
+    page.becomes_legible("globex", "light")
 
 
 def test_an_error_shows_the_line_and_the_message(lab):

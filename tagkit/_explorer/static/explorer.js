@@ -332,6 +332,9 @@ function network(cytoscape, ask, root) {
   function restyle() {
     const rules = stylesheet(root);
     if (root.isConnected && !same(rules, styled)) cy.style((styled = rules));
+    // A change of theme hides the page for less than a frame. No observer reports that, but
+    // Cytoscape may have measured itself meanwhile, and would stay blank.
+    if (cy.width() !== element.clientWidth) cy.resize();
   }
 
   function draw() {
